@@ -1,0 +1,13 @@
+"""Reproducible experiments on recordings where several people talk."""
+
+import os
+
+# These libraries read their switches once, at import, so they are set before anything else runs.
+for _name, _value in {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "DVC_NO_ANALYTICS": "1",
+}.items():
+    os.environ.setdefault(_name, _value)

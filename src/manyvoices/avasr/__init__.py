@@ -1,0 +1,1 @@
+"""Audio-visual target-speaker recognition: Parakeet-TDT fused with AV-HuBERT."""

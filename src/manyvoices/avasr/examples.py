@@ -1,0 +1,129 @@
+"""Training examples: a stretch of sound, one person's mouth, and what that person says in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from manyvoices.core.clock import FRAME_RATE, frame_at, frames_until
+from manyvoices.core.types import Recording, Speaker, Transcript
+from manyvoices.media.decode import Frames, Samples
+from manyvoices.media.timeline import Media
+from manyvoices.simulation.mixtures import EMPTY, SILENT_SEAT, Recipes, mix, seat_mouth
+from manyvoices.simulation.sets import TrainingSet
+
+
+@dataclass(frozen=True)
+class Example:
+    """Media is read on demand, since a model may do without either sense."""
+
+    frames: int
+    text: str
+    audio: Callable[[], Samples]
+    mouth: Callable[[], Frames]
+
+
+class Examples(Protocol):
+    seconds: Sequence[float]  # each example's usual length
+
+    def draw(self, index: int, rng: Generator) -> Example: ...
+
+    def name(self, index: int) -> str: ...
+
+
+class Windows:
+    """Each speaker of each recording: whole if short enough, or else in random windows, about as
+    many in an epoch as would cover the recording."""
+
+    def __init__(self, recordings: Sequence[tuple[Recording, Media]], seconds: float) -> None:
+        self.window = frames_until(seconds)
+        self.items: list[tuple[Recording, Speaker, Media]] = []
+        lengths = []
+        for recording, media in recordings:
+            for speaker in recording.speakers:
+                length = speaker.scored.end - speaker.scored.start
+                repeats = max(round(length / seconds), 1)
+                self.items += [(recording, speaker, media)] * repeats
+                lengths += [min(length, seconds)] * repeats
+        self.seconds: Sequence[float] = lengths
+
+    def draw(self, index: int, rng: Generator) -> Example:
+        recording, speaker, media = self.items[index]
+        labelled = frame_at(speaker.scored.start), frames_until(speaker.scored.end)
+        first, stop, text = draw_window(recording.said_by(speaker.name), labelled, self.window, rng)
+        return Example(
+            stop - first,
+            text,
+            partial(media.audio, recording, first, stop),
+            partial(media.mouth, speaker, first, stop),
+        )
+
+    def name(self, index: int) -> str:
+        recording, speaker, _ = self.items[index]
+        return f"{recording.id} ({speaker.name})"
+
+
+def draw_window(
+    cues: Transcript, labelled: tuple[int, int], length: int, rng: Generator
+) -> tuple[int, int, str]:
+    """A random run of at most `length` frames within `labelled`, and its text.
+
+    It never cuts a cue: speech that is seen and heard but not in the label would teach deletions.
+    Only a cue that is longer than `length`, or reaches outside `labelled`, makes it overstep them.
+    """
+    extents = sorted(
+        (frame_at(cue.start), max(frames_until(cue.end), frame_at(cue.start) + 1), order)
+        for order, cue in enumerate(cues)
+    )
+    first = int(rng.integers(labelled[0], max(labelled[1] - length, labelled[0]) + 1))
+    for begin, end, _ in reversed(extents):
+        if begin < first < end:
+            first = begin
+    limit = stop = min(first + length, labelled[1])
+    for begin, end, _ in reversed(extents):
+        if begin < stop < end:
+            stop = begin
+    if stop <= first:
+        stop = limit
+        for begin, end, _ in extents:
+            if begin < stop < end:
+                stop = end
+    text = " ".join(cues[order].text for begin, _, order in extents if first <= begin < stop)
+    return first, stop, text
+
+
+class Mixtures:
+    """Every talker of every mixture, and its silent face if it has one."""
+
+    def __init__(self, clips: Sequence[tuple[Recording, Media]], recipes: Recipes) -> None:
+        self.clips, self.recipes = clips, recipes
+        self.seats = np.argwhere(recipes["clip"] != EMPTY)
+        self.seconds: Sequence[float] = (recipes["frames"][self.seats[:, 0]] / FRAME_RATE).tolist()
+
+    def draw(self, index: int, rng: Generator) -> Example:
+        row, seat = self.seats[index]
+        recipe = self.recipes[row]
+        clip, media = self.clips[recipe["clip"][seat]]
+        said = () if seat == SILENT_SEAT else clip.transcript or ()
+        return Example(
+            int(recipe["frames"]),
+            " ".join(segment.text for segment in said),
+            partial(mix, recipe, self.clips),
+            partial(seat_mouth, recipe, seat, clip, media),
+        )
+
+    def name(self, index: int) -> str:
+        row, seat = self.seats[index]
+        return f"mixture {row} ({self.clips[self.recipes[row]['clip'][seat]][0].id})"
+
+
+def examples_of(training_set: TrainingSet) -> list[Examples]:
+    return [
+        Mixtures(training_set.recordings(name), training_set.recipes(name))
+        if part.mixtures
+        else Windows(training_set.recordings(name), part.window_seconds)
+        for name, part in training_set.params.parts.items()
+    ]

@@ -1,0 +1,37 @@
+"""The `manyvoices` command. Commands import what they need as they run, so `--help` is fast."""
+
+import logging
+import sys
+
+import typer
+
+from manyvoices.cli import compare, profile, score, stage, transcribe, ui
+from manyvoices.core.errors import InputError
+
+app = typer.Typer(
+    help="Experiments on recordings where several people talk.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(profile.profile)
+app.command()(compare.compare)
+app.command()(ui.ui)
+app.command()(transcribe.transcribe)
+app.add_typer(score.app, name="score")
+app.command(hidden=True)(stage.stage)
+
+
+def main() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("note: %(message)s"))
+    logger = logging.getLogger("manyvoices")
+    logger.addHandler(handler)
+    logger.propagate = False
+    try:
+        app()
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename or 'system'}: {error.strerror or error}")

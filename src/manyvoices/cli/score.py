@@ -1,0 +1,40 @@
+"""`manyvoices score`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from manyvoices.cli.output import AsJson, percent, print_json, print_table
+
+app = typer.Typer(help="Score answers as the challenge does.", no_args_is_help=True)
+
+
+@app.command()
+def mcorec(
+    ref_dir: Annotated[Path, typer.Argument(help="A labelled split, or one recording of it.")],
+    hyp_dir: Annotated[Path, typer.Argument(help="A folder of answers for each recording.")],
+    as_json: AsJson = False,
+) -> None:
+    """Speaker WER, conversation F1 and joint error, with 95% intervals."""
+    from manyvoices.scoring.intervals import estimate
+    from manyvoices.scoring.mcorec import NORMALISER, score_folders, tally
+
+    scores = score_folders(ref_dir, hyp_dir)
+    metrics = {name: estimate(tallies) for name, tallies in tally(scores).items()}
+    split = ref_dir.resolve().name
+    if as_json:
+        print_json(
+            {name: found.value for name, found in metrics.items()}
+            | {
+                "intervals": {name: [found.low, found.high] for name, found in metrics.items()},
+                "split": split,
+                "normaliser": NORMALISER,
+                "speakers": [asdict(score) for score in scores],
+            }
+        )
+        return
+    recordings = len({score.recording for score in scores})
+    print(f"{split}: {recordings} recordings, {len(scores)} speakers, normaliser {NORMALISER}")
+    print_table([[name, percent(found)] for name, found in metrics.items()])

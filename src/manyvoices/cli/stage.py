@@ -1,0 +1,20 @@
+"""`manyvoices stage`, which dvc.yaml calls."""
+
+import gc
+import importlib
+from typing import Annotated
+
+import typer
+
+
+def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Run one stage of the pipeline."""
+    from manyvoices.core.params import ParamsFile
+
+    # Importing torch and its kin makes a million lasting objects. Keeping the collector off them
+    # saves seconds at the start and at the exit of every stage.
+    gc.disable()
+    module = importlib.import_module(f"manyvoices.stages.{name}")
+    gc.freeze()
+    gc.enable()
+    module.run(ParamsFile(), *(arguments or ()))

@@ -1,0 +1,127 @@
+"""Reading with errors that name the file, and writing that appears whole or not at all."""
+
+import functools
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from manyvoices.core.errors import InputError, some_of
+
+T = TypeVar("T")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+@functools.cache
+def adapter(shape: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
+
+
+def describe(error: ValidationError, prefix: str = "") -> str:
+    """Each fault as `dotted.key: cause`."""
+    faults = []
+    for fault in error.errors():
+        key = ".".join(str(part) for part in (prefix, *fault["loc"]) if part != "")
+        unknown = fault["type"] in ("extra_forbidden", "unexpected_keyword_argument")
+        cause = "unknown key" if unknown else fault["msg"].removeprefix("Value error, ")
+        faults.append(f"{key}: {cause}" if key else cause)
+    return some_of(faults)
+
+
+def parse_json(text: str, shape: type[T], source: object) -> T:
+    try:
+        parsed: T = adapter(shape).validate_json(text)
+    except ValidationError as error:
+        raise InputError(f"{source}: {describe(error)}. Mend or restore the file.") from None
+    return parsed
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    return parse_json(read_text(path), shape, path)
+
+
+def write_json(path: Path, value: object) -> None:
+    plain = adapter(Any).dump_python(value, mode="json")
+    write_text(path, json.dumps(plain, indent=1, ensure_ascii=False) + "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yield a path to write a file or folder at; it replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            shutil.rmtree(path)
+        draft.replace(path)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    with whole(path) as draft:
+        draft.mkdir()
+        yield draft
+
+
+def check_format(found: int, known: int, source: object) -> None:
+    if found != known:
+        raise InputError(
+            f"{source} has format {found}, and this release reads format {known}. "
+            "Upgrade manyvoices."
+        )
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key that puts `spk_2` before `spk_10`."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def visible(folder: Path) -> list[Path]:
+    """The entries of `folder` in natural order, without hidden files and archivers' litter."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Check the path.")
+    entries = (p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
+    return sorted(entries, key=lambda entry: natural_order(entry.name))
+
+
+def inside(folder: Path, relative: str, source: Path) -> Path:
+    """Resolve a path that `source` gives relative to `folder`, and may not lead out of it."""
+    cleaned = Path(os.path.normpath(relative.replace("\\", "/")))
+    if cleaned.is_absolute() or ".." in cleaned.parts:
+        raise InputError(f"{source} names {relative}, outside {folder}. Use a path inside it.")
+    return folder / cleaned
+
+
+def digest_of_files(*paths: Path) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
+
+
+def digest_of(value: object) -> str:
+    plain = adapter(Any).dump_python(value, mode="json")
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]

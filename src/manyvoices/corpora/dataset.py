@@ -1,0 +1,97 @@
+"""Datasets: which part of which corpus, and the folder that preparation makes of it."""
+
+import importlib
+import importlib.util
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from manyvoices.core.files import check_format, read_json
+from manyvoices.core.params import Params
+from manyvoices.core.types import Recording
+from manyvoices.formats.manifest import read_manifest
+
+if TYPE_CHECKING:
+    from manyvoices.media.timeline import Media
+
+FORMAT = 1
+SUMMARY, MANIFEST = "dataset.json", "manifest.jsonl"
+
+Role = Literal["train", "dev", "eval"]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Share = tuple[Fraction, Fraction]  # the part of a corpus whose lots lie between the two
+
+
+class SourceParams(Params):
+    reader: str
+    path: Path
+    share: Share = (0, 1)
+
+    @field_validator("reader")
+    @classmethod
+    def _is_installed(cls, name: str) -> str:
+        if not name.isidentifier() or not importlib.util.find_spec(f"manyvoices.corpora.{name}"):
+            raise ValueError(f"manyvoices.corpora has no reader {name!r}")
+        return name
+
+    def read(self) -> list[Recording]:
+        reader = importlib.import_module(f"manyvoices.corpora.{self.reader}")
+        return in_share(reader.read(self.path), self.share)
+
+
+class DatasetParams(SourceParams):
+    role: Role
+    packed: bool = True
+
+
+def in_share(recordings: list[Recording], share: Share) -> list[Recording]:
+    return [recording for recording in recordings if share[0] <= _lot(recording) < share[1]]
+
+
+def _lot(recording: Recording) -> float:
+    """A fixed number in [0, 1) from the words, so that equal sentences fall in the same share."""
+    words = " ".join(segment.text for segment in recording.transcript or ()).lower()
+    return zlib.crc32((words or recording.id).encode()) / 2**32
+
+
+@dataclass(frozen=True)
+class Summary:
+    format: int
+    role: Role
+    source: str
+    digest: str  # of the manifest and of every media file that it names
+    frame_size: int
+    packed: bool
+    recordings: int
+    hours: float
+    content: list[str]  # for each recording, a digest of its decoded sound
+    decoded_frames: dict[str, int]  # for each track's path
+
+
+class Dataset:
+    """A prepared dataset. Its parts are read when first used."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.name = folder.name
+
+    @cached_property
+    def summary(self) -> Summary:
+        summary = read_json(self.folder / SUMMARY, Summary)
+        check_format(summary.format, FORMAT, self.folder / SUMMARY)
+        return summary
+
+    @cached_property
+    def recordings(self) -> list[Recording]:
+        return read_manifest(self.folder / MANIFEST)
+
+    @cached_property
+    def media(self) -> "Media":
+        from manyvoices.media.pack import PackedMedia
+        from manyvoices.media.timeline import Media
+
+        return PackedMedia(self.folder) if self.summary.packed else Media(self.summary.frame_size)

@@ -1,0 +1,147 @@
+"""MCoRec (CHiME-9): `<split>/session_<n>/` folders, seen from the central camera."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from manyvoices.core.clock import FRAME_RATE
+from manyvoices.core.errors import InputError
+from manyvoices.core.files import inside, read_json, visible
+from manyvoices.core.types import AudioPiece, Recording, Span, Speaker, Track
+from manyvoices.formats.mcorec import read_answers
+
+METADATA = "metadata.json"
+LABELS = "labels"
+
+
+@dataclass(frozen=True)
+class Crop:
+    crop_metadata: str
+    lip: str
+    asd: str | None = None
+
+
+@dataclass(frozen=True)
+class View:
+    video: str
+    uem: Span
+    crops: list[Crop]
+
+
+@dataclass(frozen=True)
+class Views:
+    central: View
+
+
+@dataclass(frozen=True)
+class CropFrames:
+    frame_start: int
+    frame_end: int
+
+
+def read(folder: Path) -> list[Recording]:
+    return [read_recording(recording) for recording in recording_folders(folder)]
+
+
+def recording_folders(folder: Path) -> list[Path]:
+    """The recordings of a split, or `folder` itself if it is one."""
+    if (folder / METADATA).is_file():
+        return [folder]
+    folders = [
+        entry
+        for entry in visible(folder)
+        if (entry / METADATA).is_file() or (entry.is_dir() and entry.name.startswith("session_"))
+    ]
+    if not folders:
+        raise InputError(
+            f"{folder} holds no MCoRec recording. Give a split's folder, the one that has "
+            f"session_<n>/{METADATA}."
+        )
+    return folders
+
+
+def read_labels(folder: Path) -> Recording:
+    """Speakers, scored spans and, if the recording has them, labels. No media is opened."""
+    return _labelled(folder, _read_views(folder))
+
+
+def read_recording(folder: Path, *, labels: bool = True) -> Recording:
+    from manyvoices.media.decode import duration_of  # scoring reads labels without any codec
+
+    views = _read_views(folder)
+    recording = _labelled(folder, views) if labels else _unlabelled(folder, views)
+    speakers = tuple(
+        replace(speaker, tracks=tuple(_track(folder, crop) for crop in views[speaker.name].crops))
+        for speaker in recording.speakers
+    )
+    central = inside(folder, views[speakers[0].name].video, folder / METADATA)
+    if central.is_file():
+        audio = (AudioPiece(str(central)),)
+        return replace(
+            recording, speakers=speakers, audio=audio, duration=duration_of(central, "audio")
+        )
+
+    # Every track carries the mixture over its own span, so together they stand in for it.
+    tracks = [track for speaker in speakers for track in speaker.tracks]
+    if not tracks:
+        raise InputError(f"{folder} has no audio: neither {central.name} nor a track. Restore it.")
+    return replace(
+        recording,
+        speakers=speakers,
+        audio=tuple(AudioPiece(track.path, track.first / FRAME_RATE) for track in _cover(tracks)),
+        duration=max(recording.duration, max(track.stop for track in tracks) / FRAME_RATE),
+    )
+
+
+def _read_views(folder: Path) -> dict[str, View]:
+    source = folder / METADATA
+    views = {name: views.central for name, views in read_json(source, dict[str, Views]).items()}
+    if not views:
+        raise InputError(f"{source} names no speaker. Restore the file.")
+    for name, view in views.items():
+        if Path(name).name != name:
+            raise InputError(f"{source}: speaker {name!r} is no file name. Use one like spk_0.")
+        if not 0 <= view.uem.start < view.uem.end:
+            raise InputError(
+                f"{source}: the uem of {name} runs from {view.uem.start} to {view.uem.end} s. "
+                "It must start at 0 or later and end after that."
+            )
+    return views
+
+
+def _unlabelled(folder: Path, views: dict[str, View]) -> Recording:
+    speakers = tuple(Speaker(name, view.uem) for name, view in views.items())
+    name = folder.name if folder.name not in ("", "..") else folder.resolve().name
+    return Recording(name, max(view.uem.end for view in views.values()), (), speakers)
+
+
+def _labelled(folder: Path, views: dict[str, View]) -> Recording:
+    recording = _unlabelled(folder, views)
+    if not (folder / LABELS).is_dir():
+        return recording
+    labels = read_answers(folder / LABELS, list(views))
+    speakers = tuple(
+        replace(speaker, conversation=labels.conversations[speaker.name])
+        for speaker in recording.speakers
+    )
+    return replace(recording, speakers=speakers, transcript=labels.transcript)
+
+
+def _track(folder: Path, crop: Crop) -> Track:
+    source = folder / METADATA
+    frames = read_json(inside(folder, crop.crop_metadata, source), CropFrames)
+    activity = inside(folder, crop.asd, source) if crop.asd else None
+    return Track(
+        str(inside(folder, crop.lip, source)),
+        frames.frame_start,
+        frames.frame_end,
+        str(activity) if activity and activity.is_file() else None,
+    )
+
+
+def _cover(tracks: list[Track]) -> list[Track]:
+    """Leave out the tracks that lie wholly inside earlier ones, which saves decoding them."""
+    kept: list[Track] = []
+    for track in sorted(tracks, key=lambda track: (track.first, -track.stop)):
+        if not kept or track.stop > kept[-1].stop:
+            kept.append(track)
+    return kept

@@ -1,0 +1,1 @@
+"""File formats, converted to and from the core types."""

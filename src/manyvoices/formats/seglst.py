@@ -1,0 +1,35 @@
+"""SegLST, the JSON transcript format of CHiME and MeetEval."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from manyvoices.core.files import read_json, write_json
+from manyvoices.core.types import Segment, Transcript
+
+
+@dataclass(frozen=True)
+class Entry:
+    session_id: str
+    speaker: str
+    start_time: float
+    end_time: float
+    words: str
+
+
+def write_seglst(path: Path, transcripts: Mapping[str, Transcript]) -> None:
+    entries = [
+        Entry(recording, segment.speaker, segment.start, segment.end, segment.text)
+        for recording, transcript in transcripts.items()
+        for segment in transcript
+    ]
+    write_json(path, entries)
+
+
+def read_seglst(path: Path) -> dict[str, Transcript]:
+    segments = defaultdict(list)
+    for entry in read_json(path, list[Entry]):
+        segment = Segment(entry.speaker, entry.start_time, entry.end_time, entry.words)
+        segments[entry.session_id].append(segment)
+    return {recording: tuple(transcript) for recording, transcript in segments.items()}

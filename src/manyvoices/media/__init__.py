@@ -1,0 +1,1 @@
+"""Audio and video: decoding, encoding, and placing them on a timeline."""

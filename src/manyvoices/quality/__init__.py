@@ -1,0 +1,1 @@
+"""Checks that stop bad or leaked data before training."""

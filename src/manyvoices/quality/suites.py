@@ -1,0 +1,53 @@
+"""Great Expectations suites over tables whose rows have names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import great_expectations as gx
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.expectations import Expectation
+
+from manyvoices.core.errors import some_of
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    table: pd.DataFrame  # its column `row` names each row as a user would find it
+    rules: dict[str, Expectation]  # keyed by what is wrong when the rule fails
+
+
+@dataclass(frozen=True)
+class Outcome:
+    suite: str
+    fault: str
+    passed: bool
+    rows: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.suite}: {self.fault}" + (f": {some_of(self.rows)}" if self.rows else "")
+
+
+def run_suites(suites: Sequence[Suite]) -> list[Outcome]:
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    asset = context.data_sources.add_pandas("tables").add_dataframe_asset("table")
+    whole_table = asset.add_batch_definition_whole_dataframe("whole")
+
+    outcomes = []
+    for suite in suites:
+        rules = [
+            rule.copy(update={"meta": {"fault": fault}}) for fault, rule in suite.rules.items()
+        ]
+        batch = whole_table.get_batch({"dataframe": suite.table})
+        report = batch.validate(gx.ExpectationSuite(suite.name, rules), result_format="COMPLETE")
+        results = {
+            result.expectation_config.meta["fault"]: result
+            for result in report.results
+            if result.expectation_config and result.expectation_config.meta
+        }
+        for fault in suite.rules:
+            rows = suite.table["row"].iloc[results[fault].result.get("unexpected_index_list", [])]
+            outcomes.append(Outcome(suite.name, fault, bool(results[fault].success), rows.tolist()))
+    return outcomes

@@ -1,0 +1,1 @@
+"""Mixtures, conversations and the demo corpus."""

@@ -1,0 +1,132 @@
+"""All parameters together, with the names by which they refer to each other checked."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+
+from manyvoices.avasr import params as avasr
+from manyvoices.avasr.config import FusionConfig
+from manyvoices.avasr.cues import CueParams
+from manyvoices.core.errors import some_of
+from manyvoices.core.params import Params
+from manyvoices.corpora.dataset import DatasetParams
+from manyvoices.grouping.overlap import OverlapParams
+from manyvoices.quality.leaks import LeakParams
+from manyvoices.simulation.demo.params import DemoParams
+from manyvoices.simulation.from_clips import ClipRecordingParams
+from manyvoices.simulation.sets import SetParams
+from manyvoices.stages.mcorec_params import AblationParams, DecodingParams
+from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
+
+Name = Annotated[
+    str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")
+]  # is part of a path, a key and a command
+RECOGNISER_PARTS = ("fusion", "encoder", "decoder", "visual")
+LIP_READER_PARTS = ("resnet", "transformer", "head")
+
+Reference = tuple[str, str, Collection[str]]  # a key, the name that it gives, the names allowed
+
+
+class McorecParams(Params):
+    frame_size: PositiveInt
+    datasets: dict[Name, DatasetParams]
+    report_on: Name
+    sets: dict[Name, SetParams]
+    imports: dict[Name, avasr.ImportParams]
+    backbones: dict[Name, avasr.BackboneParams]
+    audio_backbone: Name
+    lips: dict[Name, avasr.LipsParams]
+    tuned_lips: dict[Name, avasr.TunedParams]
+    fusion: FusionConfig
+    fused: dict[Name, avasr.FusedParams]
+    tuned: dict[Name, avasr.TunedParams]
+    schedules: dict[Name, ScheduleParams]
+    optimiser: OptimiserParams
+    loss: avasr.LossParams
+    augment: dict[Name, avasr.AugmentParams]
+    decode: dict[Name, avasr.DecodeParams]
+    decodings: dict[Name, DecodingParams]
+    cues: CueParams
+    groupings: dict[Name, OverlapParams]
+    ablations: dict[Name, AblationParams] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        names = Counter([*self.imports, *(n for group in self._trained().values() for n in group)])
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise ValueError(f"two models are named {some_of(twice)}")
+        for key, name, allowed in (*self._data_references(), *self._model_references()):
+            if name not in allowed:
+                raise ValueError(f"{key} is {name!r}, but must be one of: {some_of(allowed)}")
+        for name, lips in self.lips.items():
+            if lips.shape.frame_size != self.frame_size:
+                raise ValueError(f"lips.{name}.shape.frame_size must equal frame_size")
+        return self
+
+    def _trained(self) -> dict[str, Mapping[str, avasr.TrainedParams]]:
+        kinds = ("backbones", "lips", "tuned_lips", "fused", "tuned")
+        return {kind: getattr(self, kind) for kind in kinds}
+
+    def _data_references(self) -> Iterator[Reference]:
+        train, dev = (
+            [name for name, dataset in self.datasets.items() if dataset.role == role]
+            for role in ("train", "dev")
+        )
+        yield "report_on", self.report_on, dev
+        for name, training_set in self.sets.items():
+            if training_set.select_on:
+                yield f"sets.{name}.select_on", training_set.select_on, dev
+            for part_name, part in training_set.parts.items():
+                yield from (
+                    (f"sets.{name}.parts.{part_name}.datasets", d, train) for d in part.datasets
+                )
+
+    def _model_references(self) -> Iterator[Reference]:
+        def imported(kind: str) -> list[str]:
+            return [name for name, source in self.imports.items() if source.kind == kind]
+
+        visual = [*self.lips, *self.tuned_lips, *imported("av-hubert")]
+        recognisers = [*self.fused, *self.tuned, *imported("av-parakeet")]
+        backbones = [*self.backbones, *imported("parakeet")]
+        yield "audio_backbone", self.audio_backbone, backbones
+        for kind, models in self._trained().items():
+            sees_only = kind in ("lips", "tuned_lips")
+            for name, model in models.items():
+                key = f"{kind}.{name}"
+                yield f"{key}.set", model.set, self.sets
+                yield f"{key}.augment", model.augment, self.augment
+                yield f"{key}.schedule", model.schedule, self.schedules
+                if isinstance(model, avasr.TunedParams):
+                    yield (
+                        f"{key}.init",
+                        model.init,
+                        visual if sees_only else recognisers + backbones,
+                    )
+                if isinstance(model, avasr.FusedParams):
+                    yield f"{key}.lips", model.lips, visual
+                parts = LIP_READER_PARTS if sees_only else RECOGNISER_PARTS
+                for part in (
+                    self.schedules[model.schedule].rates if model.schedule in self.schedules else ()
+                ):
+                    yield f"a key of schedules.{model.schedule}.rates", part, parts
+        for name, decoding in self.decodings.items():
+            yield f"decodings.{name}.model", decoding.model, recognisers + backbones
+            yield f"decodings.{name}.decode", decoding.decode, self.decode
+        for name, ablation in self.ablations.items():
+            yield f"ablations.{name}.decoding", ablation.decoding, self.decodings
+            yield f"ablations.{name}.grouping", ablation.grouping, self.groupings
+
+
+class Profile(Params):
+    profile: Name
+    out: Path
+    code: Path
+    seed: NonNegativeInt
+    compute: ComputeParams
+    synthesise: dict[Name, DemoParams]
+    simulate: dict[Name, ClipRecordingParams]
+    leaks: LeakParams
+    mcorec: McorecParams

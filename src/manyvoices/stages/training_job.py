@@ -1,0 +1,45 @@
+"""What every training stage does around the runner: resuming, history and lineage."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from manyvoices.core.files import adapter, digest_of, digest_of_files, whole_folder
+from manyvoices.core.params import ParamsFile
+from manyvoices.quality.lineage import Lineage
+from manyvoices.stages.layout import Layout
+from manyvoices.training.history import Phase, read_history, write_history
+from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
+from manyvoices.training.runner import Task, train
+
+
+@dataclass(frozen=True)
+class Job:
+    track: str
+    phase: str  # names the schedule, and the curves in MLflow
+    set_folder: Path
+    parents: Sequence[Path]  # the checkpoints that the model starts from
+    settings: dict[str, Any]  # all else that determines the result
+
+    def run(self, params: ParamsFile, task: Task[Any], save: Callable[[Path], None]) -> None:
+        layout, seed = Layout.of(params, self.track), params.get("seed", int)
+        schedule = params.get(f"{self.track}.schedules.{self.phase}", ScheduleParams)
+        optimiser = params.get(f"{self.track}.optimiser", OptimiserParams)
+        compute = params.get("compute", ComputeParams)
+        settings = {**self.settings, "schedule": schedule, "optimiser": optimiser, "seed": seed}
+
+        sources = (*self.parents, self.set_folder)
+        inputs = digest_of_files(*(file for folder in sources for file in sorted(folder.iterdir())))
+        resume_file = layout.resume / task.name / f"{digest_of([settings, inputs])}.pt"
+        curves = train(task, schedule, optimiser, compute, seed=seed, resume_file=resume_file)
+
+        earlier = [phase for parent in self.parents for phase in read_history(parent)]
+        repeats = sum(phase.name.partition(".")[0] == self.phase for phase in earlier)
+        name = f"{self.phase}.{repeats + 1}" if repeats else self.phase
+        phase = Phase(name, adapter(Any).dump_python(settings, mode="json"), curves)
+        with whole_folder(layout.models / task.name) as folder:
+            save(folder)
+            write_history(folder, [*earlier, phase])
+            Lineage.joined(map(Lineage.read, sources)).write(folder)
+        resume_file.unlink(missing_ok=True)

@@ -1,0 +1,66 @@
+"""The MCoRec system: a recording in; each speaker's cues and conversation out."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from manyvoices.avasr import checkpoint
+from manyvoices.avasr.recogniser import Recogniser
+from manyvoices.core.errors import InputError
+from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
+from manyvoices.core.types import Hypothesis, Recording
+from manyvoices.media.timeline import RecordingMedia
+from manyvoices.quality import lineage
+from manyvoices.systems.mcorec_settings import Settings
+from manyvoices.training.device import pick_device
+
+FORMAT = 1
+SETTINGS = "system.json"
+
+
+@dataclass(frozen=True)
+class Stored(checkpoint.Header):
+    settings: Settings
+
+
+def bundle(folder: Path, model: Path, settings: Settings) -> None:
+    """Fill `folder` with all that `McorecSystem.load` needs."""
+    for name in (*checkpoint.FILES, lineage.FILE):
+        shutil.copyfile(model / name, folder / name)
+    write_json(folder / SETTINGS, Stored(FORMAT, settings))
+
+
+@dataclass(frozen=True)
+class McorecSystem:
+    recogniser: Recogniser
+    settings: Settings
+
+    @classmethod
+    def load(cls, folder: Path, device: str = "auto") -> "McorecSystem":
+        """`folder` is a bundle, or a bare checkpoint, which gets the default settings."""
+        model, tokenizer = checkpoint.load_model(folder)
+        settings = Settings.model_validate({section: {} for section in Settings.model_fields})
+        if (path := folder / SETTINGS).exists():
+            check_format(read_json(path, checkpoint.Header).format, FORMAT, path)
+            settings = read_json(path, Stored).settings
+        return cls(Recogniser(model.to(pick_device(device)), tokenizer, settings.decode), settings)
+
+    def transcribe(self, recording: Recording) -> Hypothesis:
+        require_transcribable(recording)
+        media = RecordingMedia(recording, self.recogniser.frame_size)
+        return self.settings.answer(recording, self.recogniser.recognise(recording, media))
+
+
+def require_transcribable(recording: Recording) -> None:
+    if recording.duration > MAX_SECONDS or len(recording.speakers) > MAX_SPEAKERS:
+        raise InputError(
+            f"{recording.id} has {recording.duration:.0f} s and {len(recording.speakers)} "
+            f"speakers; the limits are {MAX_SECONDS} s and {MAX_SPEAKERS}. Split it."
+        )
+    for speaker in recording.speakers:
+        if speaker.scored.end > recording.duration + 0.5:
+            raise InputError(
+                f"{recording.id}: the uem of {speaker.name} ends at {speaker.scored.end} s, but "
+                f"the audio at {recording.duration:.1f} s. Mend the uem, or restore the video."
+            )

@@ -1,0 +1,1 @@
+"""The record of experiments: results, MLflow runs and the model registry."""

@@ -1,0 +1,1 @@
+"""The training runner that every track shares."""

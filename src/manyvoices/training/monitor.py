@@ -1,0 +1,62 @@
+"""What watches a run: its progress bar and curves, and the choice of its best weights."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from lightning.pytorch import Callback, LightningModule, Trainer
+
+from manyvoices.core.progress import progress
+from manyvoices.training.history import Curves
+
+CURVE_POINTS = 100
+
+
+class Monitor(Callback):
+    """`judge` scores the model as it stands, lower being better, every `judge_every` steps and at
+    the end. The best weights are put back when training ends."""
+
+    def __init__(
+        self, label: str, judge: Callable[[], float] | None, judge_every: int | None
+    ) -> None:
+        self.label, self.judge, self.judge_every = label, judge, judge_every
+        self.curves: Curves = {}
+        self.losses: list[float] = []  # since the last point of the curve
+        self.best: dict[str, torch.Tensor] = {}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"curves": self.curves, "losses": self.losses, "best": self.best}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.curves, self.losses, self.best = (state_dict[key] for key in self.state_dict())
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.bar = progress(None, self.label, trainer.max_steps, trainer.global_step)
+
+    def on_train_batch_end(
+        self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any
+    ) -> None:
+        step, last = trainer.global_step, trainer.global_step == trainer.max_steps
+        self.losses.append(float(outputs["loss"]))
+        if last or step % max(trainer.max_steps // CURVE_POINTS, 1) == 0:
+            loss = sum(self.losses) / len(self.losses)
+            self.curves.setdefault("loss", []).append((step, loss))
+            self.losses = []
+            self.bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
+        if self.judge and self.judge_every and (last or step % self.judge_every == 0):
+            self._keep_if_best(module, step, self.judge)
+        self.bar.update()
+
+    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+        self.bar.close()
+        if self.best:
+            module.load_state_dict(self.best)
+
+    def _keep_if_best(self, module: LightningModule, step: int, judge: Callable[[], float]) -> None:
+        module.eval()
+        score = judge()
+        module.train()
+        scores = self.curves.setdefault("selection_error", [])
+        if all(score <= earlier for _, earlier in scores):
+            self.best = {name: x.to("cpu", copy=True) for name, x in module.state_dict().items()}
+        scores.append((step, score))

@@ -1,0 +1,160 @@
+"""One Lightning runner for every model. A track brings its model, loss and data."""
+
+import logging
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from manyvoices.core.errors import InputError, some_of
+from manyvoices.training.device import pick_device
+from manyvoices.training.history import Curves
+from manyvoices.training.monitor import Monitor
+from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
+from manyvoices.training.resume import SafeCheckpointIO, SaveNowAndThen
+from manyvoices.training.sampling import Loader, Source, draws
+
+log = logging.getLogger(__name__)
+
+B = TypeVar("B")
+
+
+@dataclass(frozen=True)
+class Task(Generic[B]):
+    name: str
+    model: nn.Module
+    parts: Mapping[str, Sequence[nn.Module]]  # what the schedule's rates refer to
+    loss: Callable[[B], Tensor]
+    data: Source[B]  # a batch is a tensor, a collection of them, or has a method `to(device)`
+    judge: Callable[[], float] | None = None  # the model's error on dev, to choose a checkpoint
+
+
+def train(
+    task: Task[B],
+    schedule: ScheduleParams,
+    optimiser: OptimiserParams,
+    compute: ComputeParams,
+    *,
+    seed: int,
+    resume_file: Path,
+) -> Curves:
+    """Train `task.model` in place, going on from `resume_file` if an earlier attempt left one.
+
+    The caller names that file after all that determines the run, and removes it once the result
+    is safely stored.
+    """
+    if unknown := sorted(schedule.rates.keys() - task.parts.keys()):
+        raise InputError(
+            f"The schedule of {task.name} has a rate for {some_of(unknown)}, "
+            f"but the model's parts are {some_of(task.parts)}."
+        )
+    if schedule.steps == 0:
+        return {}
+    if not len(task.data.costs):
+        raise InputError(f"{task.name} has no training example. Check its set and datasets.")
+    if compute.threads:
+        torch.set_num_threads(compute.threads)
+    if resume_file.exists():
+        log.warning("Continuing %s from %s", task.name, resume_file)
+
+    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    monitor = Monitor(f"Training {task.name}", task.judge, schedule.select_every)
+    trainer = Trainer(
+        accelerator=pick_device(compute.device).type,
+        devices=1,
+        precision=optimiser.precision,
+        max_steps=schedule.steps,
+        callbacks=[monitor, SaveNowAndThen(resume_file, compute.checkpoint_minutes)],
+        plugins=[SafeCheckpointIO(), LightningEnvironment()],
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )
+    with warnings.catch_warnings():
+        # Lightning's advice on workers, frozen modules and mid-epoch resuming does not apply.
+        warnings.filterwarnings("ignore", module=r"lightning\.")
+        module = _Module(task, schedule, optimiser, compute, seed).train()
+        trainer.fit(module, ckpt_path=resume_file if resume_file.exists() else None)
+    task.model.eval()
+    return monitor.curves
+
+
+class _Module(LightningModule):
+    def __init__(
+        self,
+        task: Task[Any],
+        schedule: ScheduleParams,
+        optimiser: OptimiserParams,
+        compute: ComputeParams,
+        seed: int,
+    ) -> None:
+        super().__init__()
+        self.task, self.schedule, self.settings = task, schedule, optimiser
+        self.compute, self.seed = compute, seed
+        self.model = task.model.requires_grad_(False)
+        self.learning = [module for name in schedule.rates for module in task.parts[name]]
+        self.learnt = [p for module in self.learning for p in module.requires_grad_().parameters()]
+
+    def train(self, mode: bool = True) -> Self:
+        """Frozen parts keep their batch statistics and do without dropout."""
+        super().train(mode)
+        for part in (module for modules in self.task.parts.values() for module in modules):
+            part.train(mode and part in self.learning)
+        return self
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        costs, budget = self.task.data.costs, self.schedule.batch_seconds
+        return DataLoader(
+            Loader(self.task.data, self.seed),  # type: ignore[arg-type]
+            sampler=draws(costs, budget, self.seed, skip=self.trainer.global_step),
+            batch_size=None,
+            collate_fn=_unchanged,
+            num_workers=self.compute.loader_workers,
+        )
+
+    def training_step(self, drawn: tuple[tuple[int, ...], Any], _: int) -> Tensor:
+        items, batch = drawn
+        # Seeding each step makes dropout the same whether or not the run was interrupted.
+        torch.manual_seed(
+            np.random.SeedSequence([self.seed, self.global_step]).generate_state(1)[0]
+        )
+        loss = self.task.loss(batch)
+        if not loss.isfinite():
+            raise InputError(
+                f"The loss of {self.task.name} is {loss.item()} at step {self.global_step + 1}, on "
+                f"{some_of(map(self.task.data.name, items))}. Check those, or lower the rates."
+            )
+        return loss
+
+    def configure_gradient_clipping(self, *_: Any, **__: Any) -> None:
+        # Lightning's own clipping refuses the fused optimiser under mixed precision.
+        nn.utils.clip_grad_norm_(self.learnt, self.settings.clip_norm, foreach=True)
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        groups = [
+            {"params": nn.ModuleList(self.task.parts[name]).parameters(), "lr": rate}
+            for name, rate in self.schedule.rates.items()
+        ]
+        settings = self.settings
+        optimiser = torch.optim.AdamW(
+            groups, betas=settings.betas, weight_decay=settings.weight_decay, fused=True
+        )
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, self.schedule.rate_factor)
+        return {
+            "optimizer": optimiser,
+            "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
+        }
+
+
+def _unchanged(drawn: B) -> B:
+    return drawn
