@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 from typing import Self
 
@@ -32,6 +33,9 @@ class ClipRecordingParams(Params):
     def _every_split_has_clips(self) -> Self:
         if self.shares.keys() != self.recordings.counts.keys():
             raise ValueError("shares and recordings.counts must name the same splits")
+        for (one, first), (other, second) in combinations(self.shares.items(), 2):
+            if max(first[0], second[0]) < min(first[1], second[1]):
+                raise ValueError(f"the shares of {one} and {other} overlap, so clips would leak")
         return self
 
 

@@ -1,15 +1,15 @@
 """Fully overlapped mixtures of clips, stored as recipes and mixed when they are needed."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from manyvoices.core.clock import SAMPLES_PER_FRAME
-from manyvoices.core.errors import InputError
+from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.params import Params
 from manyvoices.core.types import Recording
 from manyvoices.media.decode import Frames, Samples
@@ -33,15 +33,35 @@ RECIPE = np.dtype(
 Recipes = NDArray[np.void]
 
 
+def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
+    if not pair[0] <= pair[1]:
+        raise ValueError("give the lower bound first")
+    return pair
+
+
+Range = Annotated[tuple[float, float], AfterValidator(_ascending)]
+
+
 class MixtureParams(Params):
     counts: dict[Annotated[int, Field(ge=1, le=MAX_TALKERS)], NonNegativeInt]  # by talkers
-    clip_seconds: tuple[float, float]
-    quieter_db: tuple[float, float]  # how far the others lie below the longest clip
+    clip_seconds: Range
+    quieter_db: Range  # how far the others lie below the longest clip
     silent_face_share: float = Field(ge=0, le=1)
     distinct_speakers: bool
 
+    @model_validator(mode="after")
+    def _asks_for_some(self) -> Self:
+        if not any(self.counts.values()):
+            raise ValueError("counts must ask for at least one mixture")
+        return self
+
 
 def draw_recipes(clips: Sequence[Recording], params: MixtureParams, rng: Generator) -> Recipes:
+    if crowded := [clip.id for clip in clips if len(clip.speakers) != 1]:
+        raise InputError(
+            f"Mixtures are made of one-person clips, and {some_of(crowded)} are not. Use such "
+            "recordings as they are, or in overlays."
+        )
     shortest, longest = params.clip_seconds
     frames = np.array([clip.frames for clip in clips])
     fits = np.array([shortest <= clip.duration <= longest for clip in clips], bool)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +18,7 @@ from manyvoices.formats.mcorec import write_answers
 from manyvoices.media.decode import Samples
 from manyvoices.media.encode import write_video
 from manyvoices.simulation.conversations import Talker, Turn, converse
+from manyvoices.simulation.mixtures import Range
 from manyvoices.simulation.room import at_level, room_noise
 
 CENTRAL_VIDEO = "central_video.mp4"
@@ -24,13 +26,15 @@ BLANK_PICTURE = (16, 16)  # only the central video's sound is ever used
 GAP_FRAMES = (5, 20)
 SCORE_SPEAKING, SCORE_QUIET, SCORE_NOISE = 2.0, -2.0, 0.7  # on the scale of Light-ASD
 
+Sizes = Annotated[list[PositiveInt], Field(min_length=1)]  # of one recording's conversations
+
 
 class RecordingParams(Params):
     counts: dict[str, PositiveInt]  # recordings in each split; `eval` gets no labels
     seconds: float = Field(ge=10)
-    groups: list[list[PositiveInt]] = Field(min_length=1)  # conversation sizes, used in rotation
+    groups: list[Sizes] = Field(min_length=1)  # used in rotation
     level_spread_db: float = Field(ge=0)
-    noise_db: tuple[float, float]
+    noise_db: Range
     gaps_per_minute: float = Field(ge=0)
 
 
@@ -58,7 +62,7 @@ def simulate_recording(
     ]
     people = {f"spk_{k}": seated[seat] for k, seat in enumerate(rng.permutation(len(seated)))}
 
-    mixture = _mix(seated, frames, params, rng)
+    mixture = room_sound(seated, frames, params.level_spread_db, params.noise_db, rng)
     write_video(folder / CENTRAL_VIDEO, np.zeros((frames, *BLANK_PICTURE), np.uint8), mixture)
     metadata = {}
     for name, person in people.items():
@@ -76,12 +80,12 @@ def simulate_recording(
         write_answers(folder / LABELS, Hypothesis(cues, groups))
 
 
-def _mix(
-    people: list[Participant], frames: int, params: RecordingParams, rng: Generator
+def room_sound(
+    people: list[Participant], frames: int, level_spread_db: float, noise_db: Range, rng: Generator
 ) -> Samples:
-    mixture = room_noise(frames * SAMPLES_PER_FRAME, rng.uniform(*params.noise_db), rng)
+    mixture = room_noise(frames * SAMPLES_PER_FRAME, rng.uniform(*noise_db), rng)
     for person in people:
-        level = rng.uniform(-0.5, 0.5) * params.level_spread_db
+        level = rng.uniform(-0.5, 0.5) * level_spread_db
         for turn in person.turns:
             heard = slice(turn.first * SAMPLES_PER_FRAME, turn.stop * SAMPLES_PER_FRAME)
             mixture[heard] += at_level(turn.utterance.samples, level)
