@@ -13,6 +13,7 @@ from manyvoices.core.types import Recording, Speaker, Transcript
 from manyvoices.media.decode import Frames, Samples
 from manyvoices.media.timeline import Media
 from manyvoices.simulation.mixtures import EMPTY, SILENT_SEAT, Recipes, mix, seat_mouth
+from manyvoices.simulation.overlays import SHORTEST_FRAMES, overlay
 from manyvoices.simulation.sets import TrainingSet
 
 
@@ -73,6 +74,7 @@ def draw_window(
 
     It never cuts a cue: speech that is seen and heard but not in the label would teach deletions.
     Only a cue that is longer than `length`, or reaches outside `labelled`, makes it overstep them.
+    Cues that share a frame count as one.
     """
     extents = sorted(
         (frame_at(cue.start), max(frames_until(cue.end), frame_at(cue.start) + 1), order)
@@ -120,10 +122,56 @@ class Mixtures:
         return f"mixture {row} ({self.clips[self.recipes[row]['clip'][seat]][0].id})"
 
 
+class Overlays:
+    """Every person with a face in every meeting of every overlay, in random windows, about as many
+    in an epoch as would cover the overlay."""
+
+    def __init__(
+        self, meetings: Sequence[tuple[Recording, Media]], recipes: Recipes, seconds: float
+    ) -> None:
+        self.meetings, self.recipes, self.window = meetings, recipes, frames_until(seconds)
+        # The recipe's row, the layer, the person, and their frames on their own meeting's clock.
+        self.items: list[tuple[int, int, Speaker, tuple[int, int]]] = []
+        lengths = []
+        for row, layer in np.argwhere(recipes["meeting"] != EMPTY).tolist():
+            recipe = recipes[row]
+            offset = int(recipe["first"][layer])
+            for speaker in meetings[recipe["meeting"][layer]][0].speakers:
+                first = max(offset, frame_at(speaker.scored.start))
+                stop = min(offset + int(recipe["frames"]), frames_until(speaker.scored.end))
+                if speaker.tracks and stop - first >= SHORTEST_FRAMES:
+                    repeats = max(round((stop - first) / self.window), 1)
+                    self.items += [(row, layer, speaker, (first, stop))] * repeats
+                    lengths += [min(stop - first, self.window) / FRAME_RATE] * repeats
+        self.seconds: Sequence[float] = lengths
+
+    def draw(self, index: int, rng: Generator) -> Example:
+        row, layer, speaker, labelled = self.items[index]
+        recipe = self.recipes[row]
+        meeting, media = self.meetings[recipe["meeting"][layer]]
+        first, stop, text = draw_window(meeting.said_by(speaker.name), labelled, self.window, rng)
+        offset = int(recipe["first"][layer])
+        return Example(
+            stop - first,
+            text,
+            partial(overlay, recipe, self.meetings, first - offset, stop - offset),
+            partial(media.mouth, speaker, first, stop),
+        )
+
+    def name(self, index: int) -> str:
+        row, layer, speaker, _ = self.items[index]
+        meeting, _ = self.meetings[self.recipes[row]["meeting"][layer]]
+        return f"overlay {row} ({meeting.id}, {speaker.name})"
+
+
 def examples_of(training_set: TrainingSet) -> list[Examples]:
-    return [
-        Mixtures(training_set.recordings(name), training_set.recipes(name))
-        if part.mixtures
-        else Windows(training_set.recordings(name), part.window_seconds)
-        for name, part in training_set.params.parts.items()
-    ]
+    parts: list[Examples] = []
+    for name, part in training_set.params.parts.items():
+        recordings = training_set.recordings(name)
+        if part.mixtures:
+            parts.append(Mixtures(recordings, training_set.recipes(name)))
+        elif part.overlays:
+            parts.append(Overlays(recordings, training_set.recipes(name), part.window_seconds))
+        else:
+            parts.append(Windows(recordings, part.window_seconds))
+    return parts

@@ -3,11 +3,13 @@
 A set names its datasets by digest and holds its recipes, so it changes exactly when its data does.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
 from manyvoices.core.files import check_format, read_json, write_json
 from manyvoices.core.params import Params
@@ -16,6 +18,7 @@ from manyvoices.corpora.dataset import Dataset
 from manyvoices.media.timeline import Media
 from manyvoices.quality.lineage import Lineage
 from manyvoices.simulation.mixtures import MixtureParams, Recipes, draw_recipes
+from manyvoices.simulation.overlays import OverlayParams, draw_overlays
 
 FORMAT = 1
 FILE = "set.json"
@@ -24,7 +27,15 @@ FILE = "set.json"
 class PartParams(Params):
     datasets: list[str] = Field(min_length=1)
     window_seconds: PositiveFloat = 50
-    mixtures: MixtureParams | None = None  # without it, the recordings are used as they are
+    # With neither of these, the recordings are used as they are.
+    mixtures: MixtureParams | None = None
+    overlays: OverlayParams | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if self.mixtures and self.overlays:
+            raise ValueError("a part has mixtures or overlays; make two parts to have both")
+        return self
 
 
 class SetParams(Params):
@@ -44,10 +55,12 @@ def write_set(folder: Path, params: SetParams, data: Path, seed: int) -> None:
     datasets = {name: Dataset(data / name) for name in names}
     Lineage.joined(map(Lineage.of, datasets.values())).write(folder)
     for index, (name, part) in enumerate(params.parts.items()):
-        recordings = [r for dataset in part.datasets for r in datasets[dataset].recordings]
+        sources = _with_media(datasets[dataset] for dataset in part.datasets)
+        rng, file = np.random.default_rng([seed, index]), folder / f"{name}.npy"
         if part.mixtures:
-            recipes = draw_recipes(recordings, part.mixtures, np.random.default_rng([seed, index]))
-            np.save(folder / f"{name}.npy", recipes)
+            np.save(file, draw_recipes([clip for clip, _ in sources], part.mixtures, rng))
+        elif part.overlays:
+            np.save(file, draw_overlays(sources, part.overlays, rng))
     selection = Dataset(data / params.select_on).summary.digest if params.select_on else None
     write_json(folder / FILE, Stored(FORMAT, params, selection))
 
@@ -59,9 +72,12 @@ class TrainingSet:
         self.folder, self.data, self.params = folder, data, stored.params
 
     def recordings(self, part: str) -> list[tuple[Recording, Media]]:
-        datasets = (Dataset(self.data / name) for name in self.params.parts[part].datasets)
-        return [(r, dataset.media) for dataset in datasets for r in dataset.recordings]
+        return _with_media(Dataset(self.data / name) for name in self.params.parts[part].datasets)
 
     def recipes(self, part: str) -> Recipes:
         recipes: Recipes = np.load(self.folder / f"{part}.npy")
         return recipes
+
+
+def _with_media(datasets: Iterable[Dataset]) -> list[tuple[Recording, Media]]:
+    return [(recording, dataset.media) for dataset in datasets for recording in dataset.recordings]
