@@ -1,4 +1,4 @@
-"""Writes the demo corpus: clips in LRS3's layout and recordings in MCoRec's."""
+"""Writes the demo corpus: clips in LRS3's layout, recordings in MCoRec's and meetings in AMI's."""
 
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -13,8 +13,8 @@ from manyvoices.core.hub import fetch
 from manyvoices.core.progress import cores, progress
 from manyvoices.media.encode import write_video
 from manyvoices.simulation.conversations import Turn
-from manyvoices.simulation.demo import script
-from manyvoices.simulation.demo.params import DemoParams
+from manyvoices.simulation.demo import meetings, script
+from manyvoices.simulation.demo.params import DemoParams, MeetingParams
 from manyvoices.simulation.demo.people import DemoTalker, Person
 from manyvoices.simulation.demo.speech import Take, record
 from manyvoices.simulation.recordings import simulate_recording
@@ -22,7 +22,7 @@ from manyvoices.simulation.room import at_level, room_noise
 
 CLIP_NOISE_DB = (-40, -25)
 BACK_CHANNEL_CLIP_EVERY = 12
-CAST, CARRIERS, CLIPS, RECORDINGS = range(4)  # independent random streams
+CAST, CARRIERS, CLIPS, RECORDINGS, TEAMS, MEETINGS = range(6)  # independent random streams
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,15 @@ class Studio:
             folder, conversations, self.params.recordings, rng, labelled=split != "eval"
         )
 
+    def write_meeting(
+        self, params: MeetingParams, number: int, meeting: str, cast: list[str]
+    ) -> None:
+        rng = np.random.default_rng([self.seed, MEETINGS, number])
+        topic = int(rng.integers(self.params.topics))
+        people = {person.name: person for person in self.people}
+        talkers = [self.talker(people[name], topic, "train") for name in cast]
+        meetings.write_meeting(self.folder / "ami", meeting, talkers, params, rng)
+
 
 def write_corpus(folder: Path, params: DemoParams, seed: int) -> None:
     """Processes share the work, since Praat holds the GIL and has one random state."""
@@ -82,6 +91,15 @@ def write_corpus(folder: Path, params: DemoParams, seed: int) -> None:
             *(partial(studio.write_clips, speaker) for speaker in range(params.train_speakers)),
             *(partial(studio.write_recording, split, n) for n, split in enumerate(splits)),
         ]
+        if params.meetings:
+            names = [person.name for person in studio.people[: params.train_speakers]]
+            rng = np.random.default_rng([seed, TEAMS])
+            casts = meetings.cast_meetings(names, params.meetings, rng)
+            meetings.write_index(folder / "ami", casts)
+            jobs += [
+                partial(studio.write_meeting, params.meetings, number, meeting, cast)
+                for number, (meeting, cast) in enumerate(casts.items())
+            ]
         for job in progress([pool.submit(job) for job in jobs], "Writing clips and recordings"):
             job.result()
 

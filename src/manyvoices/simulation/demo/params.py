@@ -6,7 +6,23 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from manyvoices.core.params import Params
 from manyvoices.simulation.demo.script import TOPICS
+from manyvoices.simulation.mixtures import Range
 from manyvoices.simulation.recordings import RecordingParams
+
+
+class MeetingParams(Params):
+    count: PositiveInt
+    seconds: float = Field(ge=10)
+    teams: int = Field(ge=2)  # so many meetings have no person in common
+    people: int = Field(ge=1, le=4)  # in a team; AMI has four close-up cameras
+    level_spread_db: float = Field(ge=0)
+    noise_db: Range
+
+    @model_validator(mode="after")
+    def _every_team_meets(self) -> Self:
+        if self.count < self.teams:
+            raise ValueError("count must be at least teams")
+        return self
 
 
 class DemoParams(Params):
@@ -18,6 +34,7 @@ class DemoParams(Params):
     unseen_speakers: NonNegativeInt  # heard only in dev and eval
     clips: PositiveInt
     recordings: RecordingParams
+    meetings: MeetingParams | None = None
 
     @model_validator(mode="after")
     def _can_be_cast(self) -> Self:
@@ -26,4 +43,6 @@ class DemoParams(Params):
         for sizes in self.recordings.groups:
             if len(sizes) > self.topics or sum(sizes) > self.train_speakers:
                 raise ValueError(f"conversations of {sizes} need more topics or train_speakers")
+        if self.meetings and self.meetings.teams * self.meetings.people > self.train_speakers:
+            raise ValueError("meetings.teams times meetings.people needs more train_speakers")
         return self
