@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import cv2
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 
 from manyvoices.core.clock import FRAME_RATE, SAMPLE_RATE, to_samples
 from manyvoices.core.errors import InputError
+from manyvoices.media.address import Address
 
 Samples = NDArray[np.float32]  # (samples,), full scale at 1
 Frames = NDArray[np.uint8]  # (frames, height, width)
@@ -22,10 +24,16 @@ Frames = NDArray[np.uint8]  # (frames, height, width)
 SHORTFALL_SECONDS = 0.5
 
 
+class Timed(NamedTuple):
+    picture: av.VideoFrame
+    first: int  # ticks of the 25 fps clock
+    stop: int
+
+
 @contextmanager
 def opened(path: str | Path) -> Iterator[InputContainer]:
     try:
-        with av.open(f"file:{path}") as container:
+        with av.open(Address.of(path).url, metadata_errors="replace") as container:
             assert isinstance(container, InputContainer)
             yield container
     except av.FFmpegError as error:
@@ -45,6 +53,10 @@ def _stated_seconds(stream: av.stream.Stream) -> float | None:
     return float(stream.duration * stream.time_base)
 
 
+def _origin(stream: av.stream.Stream) -> float:
+    return float((stream.start_time or 0) * (stream.time_base or 0))
+
+
 def _require_whole(stream: av.stream.Stream, seconds: float, path: str | Path) -> None:
     stated = _stated_seconds(stream)
     if stated is not None and seconds < stated - SHORTFALL_SECONDS:
@@ -61,6 +73,12 @@ def duration_of(path: str | Path, kind: str) -> float:
         return (container.duration or 0) / av.time_base if stated is None else stated
 
 
+def stream_starts(path: str | Path) -> dict[str, float]:
+    """For each kind of stream that the file has, the second at which it starts."""
+    with opened(path) as container:
+        return {stream.type: _origin(stream) for stream in reversed(list(container.streams))}
+
+
 def read_audio(path: str | Path) -> Samples:
     with opened(path) as container:
         stream = _stream(container, "audio", path)
@@ -72,7 +90,8 @@ def read_audio(path: str | Path) -> Samples:
         mono = [block.to_ndarray().mean(axis=0) for block in blocks]
         samples = np.concatenate([np.zeros(0, np.float32), *mono], dtype=np.float32)
         _require_whole(stream, len(samples) / SAMPLE_RATE, path)
-        stated = _stated_seconds(stream)
+        # Other formats' lengths may be estimates, by which real sound would be cut.
+        stated = _stated_seconds(stream) if stream.codec_context.name == "aac" else None
     if stated is not None and len(samples) / SAMPLE_RATE < stated + SHORTFALL_SECONDS:
         return samples[: to_samples(stated)]  # AAC pads its last frame
     return samples
@@ -80,36 +99,86 @@ def read_audio(path: str | Path) -> Samples:
 
 def pictures(path: str | Path, first: int = 0) -> Iterator[av.VideoFrame]:
     """The picture on show at each tick of a 25 fps clock from `first`, whatever the file's rate."""
+    if (cut := Address.of(path).frames) is None:
+        return _pictures(path, first)
+    return islice(_pictures(path, cut.start + first), len(cut[first:]))
+
+
+def _pictures(path: str | Path, first: int) -> Iterator[av.VideoFrame]:
+    # In a format without an index, a seek can land late; then aim ever further back.
+    early = 0
+    while True:
+        rest = _timed(path, max(first - early, 0))
+        shown = next(rest, None)
+        if early >= first or (shown and shown.first <= first):
+            break
+        early = 2 * early + FRAME_RATE
+    if shown is None:
+        return
+
+    tick = first
+    for following in rest:
+        yield from repeat(shown.picture, following.first - tick)
+        shown, tick = following, max(tick, following.first)
+    yield from repeat(shown.picture, shown.stop - tick)
+
+
+def _timed(path: str | Path, near: int) -> Iterator[Timed]:
+    """The file's own pictures, from a key frame near the tick `near`."""
     with opened(path) as container:
         stream = _stream(container, "video", path)
         assert isinstance(stream, av.VideoStream)
         assert stream.time_base is not None
         stream.thread_count = 1  # callers decode many small files at once
-        origin = float((stream.start_time or 0) * stream.time_base)
-        if first:
-            container.seek(int((origin + first / FRAME_RATE) / stream.time_base), stream=stream)
+        unit, origin = float(stream.time_base), stream.start_time or 0
 
-        tick, shown, ends = first, None, 0.0
-        for picture in container.decode(stream):
-            while shown is not None and tick < round((picture.time - origin) * FRAME_RATE):
-                yield shown
-                tick += 1
-            shown, ends = (
-                picture,
-                picture.time - origin + 1 / float(stream.average_rate or FRAME_RATE),
-            )
-        if shown is not None:
-            yield from repeat(shown, round(ends * FRAME_RATE) - tick)
-        _require_whole(stream, ends, path)
+        # AVI stores only decoding times, which run late by as many frames as the codec reorders.
+        by_decoding = container.format.name == "avi"
+        decoded = container.decode(stream)
+        head = list(islice(decoded, by_decoding))
+        if head:
+            origin = head[0].dts or 0
+        if near:
+            container.seek(origin + int(near / FRAME_RATE / unit), stream=stream)
+            head, decoded = [], container.decode(stream)
+
+        end = None
+        for picture in chain(head, decoded):
+            stamp = picture.dts if by_decoding else picture.pts
+            if stamp is None and near and end is None:
+                return  # there is no telling where the seek landed
+            start = (end or 0) if stamp is None else (stamp - origin) * unit
+            end = start + (picture.duration * unit or 1 / float(stream.average_rate or FRAME_RATE))
+            yield Timed(picture, round(start * FRAME_RATE), round(end * FRAME_RATE))
+        if end is not None or not near:
+            _require_whole(stream, end or 0, path)
+
+
+def upright_pictures(path: str | Path) -> Iterator[NDArray[np.uint8]]:
+    """RGB at 25 fps, turned as a player would show it."""
+    to_rgb = VideoReformatter()
+    for picture in pictures(path):
+        yield _upright(picture, to_rgb, "rgb24")
+
+
+def grey_frames(path: str | Path, size: int, first: int = 0) -> Iterator[NDArray[np.uint8]]:
+    """Scaled to `size` x `size`."""
+    to_grey = VideoReformatter()
+    for picture in pictures(path, first):
+        grey = _upright(picture, to_grey, "gray")
+        if grey.shape != (size, size):
+            grey = np.asarray(cv2.resize(grey, (size, size), interpolation=cv2.INTER_AREA))
+        yield grey
 
 
 def read_frames(path: str | Path, size: int, first: int = 0, stop: int | None = None) -> Frames:
-    """Grey frames, scaled to `size` x `size`."""
-    to_grey = VideoReformatter()
-    frames = []
-    for picture in islice(pictures(path, first), None if stop is None else stop - first):
-        grey = to_grey.reformat(picture, format="gray", threads=1).to_ndarray()
-        if grey.shape != (size, size):
-            grey = cv2.resize(grey, (size, size), interpolation=cv2.INTER_AREA)
-        frames.append(grey)
-    return np.array(frames, np.uint8).reshape(-1, size, size)
+    frames = islice(grey_frames(path, size, first), None if stop is None else stop - first)
+    return np.fromiter(frames, np.dtype((np.uint8, (size, size))))
+
+
+def _upright(picture: av.VideoFrame, converter: VideoReformatter, form: str) -> NDArray[np.uint8]:
+    """Phones store the sensor's picture, and note the angle at which they were held."""
+    pixels = converter.reformat(picture, format=form, threads=1).to_ndarray()
+    if turns := round(picture.rotation / 90):
+        pixels = np.rot90(pixels, turns)
+    return np.ascontiguousarray(pixels, np.uint8)

@@ -2,25 +2,33 @@
 
 import hashlib
 import os
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.files import digest_of, digest_of_files, write_json
 from manyvoices.core.progress import in_threads
-from manyvoices.core.types import Recording
+from manyvoices.core.types import Recording, Track
 from manyvoices.corpora.dataset import FORMAT, MANIFEST, SUMMARY, DatasetParams, Summary
 from manyvoices.formats.manifest import write_manifest
-from manyvoices.media.decode import Frames, Samples, read_frames
+from manyvoices.media.address import digest_of_media
+from manyvoices.media.decode import Frames, Samples, grey_frames, pictures, read_frames
 from manyvoices.media.pack import PackWriter
 from manyvoices.media.timeline import recording_audio
 from manyvoices.quality.fingerprint import Prints, fingerprint
 from manyvoices.quality.leaks import FINGERPRINTS
 
+HELD_FRAMES = 60 * FRAME_RATE  # a longer track waits for the pack on disk, not in memory
+
 
 @dataclass(frozen=True)
 class Decoded:
     samples: Samples
-    videos: dict[str, Frames]
+    videos: dict[str, Frames]  # empty unless they are to be packed
+    lengths: dict[str, int]
     prints: Prints
     content: str  # a digest of the sound; empty for silence, which is nobody's
     files: str  # a digest of the other files that the recording names
@@ -33,9 +41,10 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     write_manifest(folder / MANIFEST, recordings)
 
     pack = PackWriter(folder, frame_size)
-    content, files, decoded_frames = [], [], {}
+    content, files = [], []
+    decoded_frames: dict[str, int] = {}
     work = in_threads(
-        lambda item: _decode(*item, frame_size),
+        lambda item: _decode(*item, frame_size, folder if params.packed else None),
         list(enumerate(recordings)),
         f"Decoding {source.path}",
     )
@@ -44,7 +53,7 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
             prints.write(decoded.prints.tobytes())
             content.append(decoded.content)
             files.append(decoded.files)
-            decoded_frames |= {path: len(frames) for path, frames in decoded.videos.items()}
+            decoded_frames |= decoded.lengths
             if params.packed:
                 pack.add_audio(recording.id, decoded.samples)
                 for path, frames in decoded.videos.items():
@@ -67,14 +76,31 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     write_json(folder / SUMMARY, summary)
 
 
-def _decode(index: int, recording: Recording, frame_size: int) -> Decoded:
+def _decode(index: int, recording: Recording, frame_size: int, pack: Path | None) -> Decoded:
     samples = recording_audio(recording)
     tracks = [track for speaker in recording.speakers for track in speaker.tracks]
     named = [path for track in tracks for path in (track.path, track.activity_path) if path]
+    videos = {track.path: _frames(track, frame_size, pack) for track in tracks} if pack else {}
+    lengths = {
+        track.path: len(videos[track.path]) if pack else sum(1 for _ in pictures(track.path))
+        for track in tracks
+    }
     return Decoded(
         samples,
-        {track.path: read_frames(track.path, frame_size) for track in tracks},
+        videos,
+        lengths,
         fingerprint(samples, index),
         hashlib.sha256(samples.data).hexdigest()[:16] if samples.any() else "",
-        digest_of_files(*map(Path, named)),
+        digest_of_media(*named),
     )
+
+
+def _frames(track: Track, size: int, scratch: Path) -> Frames:
+    if track.stop - track.first <= HELD_FRAMES:
+        return read_frames(track.path, size)
+    with tempfile.TemporaryFile(dir=scratch) as file:
+        file.writelines(frame.tobytes() for frame in grey_frames(track.path, size))
+        if not file.tell():
+            return np.zeros((0, size, size), np.uint8)
+        file.flush()
+        return np.asarray(np.memmap(file, np.uint8, "r")).reshape(-1, size, size)
