@@ -1,5 +1,6 @@
 """LRS3's layout: `<split>/<talker>/<clip>.mp4`, with the words in `<clip>.txt` beside it."""
 
+import math
 import re
 from pathlib import Path
 
@@ -44,7 +45,9 @@ def _word(line: str, talker: str, source: str) -> Segment:
         word, *times = line.split()[:3]
         start, end = (float(time.replace(",", ".")) for time in times)
     except ValueError:
-        raise InputError(f"{source}: write `WORD START END` in seconds, not {line!r}.") from None
+        start = end = math.nan
+    if not (math.isfinite(start) and math.isfinite(end)):
+        raise InputError(f"{source}: write `WORD START END` in seconds, not {line!r}.")
     return Segment(talker, start, end, word)
 
 

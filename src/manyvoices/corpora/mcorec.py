@@ -1,5 +1,6 @@
 """MCoRec (CHiME-9): `<split>/session_<n>/` folders, seen from the central camera."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -59,6 +60,25 @@ def recording_folders(folder: Path) -> list[Path]:
     return folders
 
 
+def recording_id(folder: Path) -> str:
+    return folder.name if folder.name not in ("", "..") else folder.resolve().name
+
+
+def spare_labels(targets: Iterable[Path], recordings: Iterable[Path]) -> None:
+    """Answers have the file names of labels, so refuse to write them in any recording's labels,
+    or in the place to which the labels of one of `recordings` are linked."""
+    linked = {file.resolve().parent for one in recordings for file in (one / LABELS).glob("*")}
+    for target in targets:
+        if target.resolve() in linked or any(
+            path.name.lower() == LABELS and (path.parent / METADATA).is_file()
+            for path in (target.absolute(), target.resolve())
+        ):
+            raise InputError(
+                f"{target} is where a recording keeps its own labels. Give an --out outside the "
+                "corpus."
+            )
+
+
 def read_labels(folder: Path) -> Recording:
     """Speakers, scored spans and, if the recording has them, labels. No media is opened."""
     return _labelled(folder, _read_views(folder))
@@ -70,7 +90,7 @@ def read_recording(folder: Path, *, labels: bool = True) -> Recording:
     views = _read_views(folder)
     recording = _labelled(folder, views) if labels else _unlabelled(folder, views)
     speakers = tuple(
-        replace(speaker, tracks=tuple(_track(folder, crop) for crop in views[speaker.name].crops))
+        replace(speaker, tracks=tuple(read_track(folder, c) for c in views[speaker.name].crops))
         for speaker in recording.speakers
     )
     central = inside(folder, views[speakers[0].name].video, folder / METADATA)
@@ -110,8 +130,8 @@ def _read_views(folder: Path) -> dict[str, View]:
 
 def _unlabelled(folder: Path, views: dict[str, View]) -> Recording:
     speakers = tuple(Speaker(name, view.uem) for name, view in views.items())
-    name = folder.name if folder.name not in ("", "..") else folder.resolve().name
-    return Recording(name, max(view.uem.end for view in views.values()), (), speakers)
+    duration = max(view.uem.end for view in views.values())
+    return Recording(recording_id(folder), duration, (), speakers)
 
 
 def _labelled(folder: Path, views: dict[str, View]) -> Recording:
@@ -126,7 +146,7 @@ def _labelled(folder: Path, views: dict[str, View]) -> Recording:
     return replace(recording, speakers=speakers, transcript=labels.transcript)
 
 
-def _track(folder: Path, crop: Crop) -> Track:
+def read_track(folder: Path, crop: Crop) -> Track:
     source = folder / METADATA
     frames = read_json(inside(folder, crop.crop_metadata, source), CropFrames)
     activity = inside(folder, crop.asd, source) if crop.asd else None
