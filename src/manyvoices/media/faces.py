@@ -122,8 +122,8 @@ def _squared(boxes: Floats) -> Floats:
 
 
 def _shifted(boxes: Floats, shifts: Floats) -> Floats:
-    sizes: Floats = np.tile(boxes[:, 2:] - boxes[:, :2], 2)
-    return boxes + shifts * sizes
+    sizes = np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+    return (boxes + shifts * sizes).astype(np.float32)
 
 
 def _distinct(boxes: Floats, chances: Floats, least: float) -> Floats:
