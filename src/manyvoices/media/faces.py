@@ -123,7 +123,7 @@ def _squared(boxes: Floats) -> Floats:
 
 def _shifted(boxes: Floats, shifts: Floats) -> Floats:
     sizes = np.tile(boxes[:, 2:] - boxes[:, :2], 2)
-    return (boxes + shifts * sizes).astype(np.float32)
+    return np.asarray(boxes + shifts * sizes, np.float32)
 
 
 def _distinct(boxes: Floats, chances: Floats, least: float) -> Floats:
