@@ -129,4 +129,5 @@ def _shifted(boxes: Floats, shifts: Floats) -> Floats:
 def _distinct(boxes: Floats, chances: Floats, least: float) -> Floats:
     """The likely boxes, without those that mostly cover a likelier one."""
     sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    return boxes[np.array(cv2.dnn.NMSBoxes(sized.tolist(), chances.tolist(), least, 0.6), int)]
+    kept = cv2.dnn.NMSBoxes(sized.tolist(), chances.tolist(), least, 0.6)
+    return boxes[[int(index) for index in kept]]
