@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from manyvoices.cli import compare, profile, score, stage, transcribe, ui
+from manyvoices.cli import audit, compare, profile, score, stage, transcribe, ui
 from manyvoices.core.errors import InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(profile.profile)
+app.command()(audit.audit)
 app.command()(compare.compare)
 app.command()(ui.ui)
 app.command()(transcribe.transcribe)
