@@ -70,6 +70,7 @@ class Summary:
     hours: float
     content: list[str]  # for each recording, a digest of its decoded sound
     decoded_frames: dict[str, int]  # for each track's path
+    media_of: str | None = None  # the dataset beside this one that holds its decoded media
 
 
 class Dataset:
@@ -94,4 +95,6 @@ class Dataset:
         from manyvoices.media.pack import PackedMedia
         from manyvoices.media.timeline import Media
 
-        return PackedMedia(self.folder) if self.summary.packed else Media(self.summary.frame_size)
+        if not self.summary.packed:
+            return Media(self.summary.frame_size)
+        return PackedMedia(self.folder.parent / (self.summary.media_of or self.name))
