@@ -1,0 +1,1 @@
+"""Published checkpoints, converted to our own checkpoint folders."""
