@@ -2,18 +2,21 @@
 # or removes stages by naming or leaving out models, sets and ablations.
 vars:
   # An activated environment comes first; .venv serves when dvc is called by its path.
-  - stage: env PATH="$PATH:.venv/bin" manyvoices stage
+  # The MALLOC settings stop glibc from returning every freed tensor to the system.
+  - stage: >-
+      env PATH="$PATH:.venv/bin" MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=33554432
+      manyvoices stage
 
 stages:
   check:
-    desc: Checks every parameter before any work starts.
+    desc: Checks every parameter, and lists the source files that each stage imports.
     cmd: ${stage} check
     params:
       - params.yaml:
     deps:
       - ${code}
     outs:
-      - ${out}/params.checked
+      - ${out}/code
 
   synthesise:
     foreach: ${synthesise}
@@ -22,7 +25,7 @@ stages:
       cmd: ${stage} demo_corpus ${key}
       params: [seed, "synthesise.${key}"]
       deps:
-        - ${out}/params.checked
+        - ${out}/code/demo_corpus
       outs:
         - ${out}/${key}
 
@@ -33,10 +36,22 @@ stages:
       cmd: ${stage} clip_recordings ${key}
       params: [seed, "simulate.${key}"]
       deps:
-        - ${out}/params.checked
+        - ${out}/code/clip_recordings
         - ${item.clips.path}
       outs:
         - ${out}/${key}
+
+  mcorec-crop:
+    foreach: ${mcorec.crops}
+    do:
+      desc: Mouths, cut from a corpus of whole faces.
+      cmd: ${stage} crop_mouths mcorec ${key}
+      params: ["mcorec.crops.${key}"]
+      deps:
+        - ${out}/code/crop_mouths
+        - ${item.path}
+      outs:
+        - ${out}/mcorec/mouths/${key}
 
   mcorec-prepare:
     foreach: ${mcorec.datasets}
@@ -45,8 +60,20 @@ stages:
       cmd: ${stage} prepare mcorec ${key}
       params: [mcorec.frame_size, "mcorec.datasets.${key}"]
       deps:
-        - ${out}/params.checked
+        - ${out}/code/prepare
         - ${item.path}
+      outs:
+        - ${out}/mcorec/data/${key}
+
+  mcorec-clean:
+    foreach: ${mcorec.cleaned}
+    do:
+      desc: A dataset whose mismatched labels are repaired or dropped, with the reasons.
+      cmd: ${stage} clean mcorec ${key}
+      params: ["mcorec.cleaned.${key}"]
+      deps:
+        - ${out}/code/clean
+        - ${out}/mcorec/data/${item.dataset}
       outs:
         - ${out}/mcorec/data/${key}
 
@@ -55,6 +82,7 @@ stages:
     cmd: ${stage} validate mcorec
     params: [leaks, mcorec.datasets]
     deps:
+      - ${out}/code/validate
       - ${out}/mcorec/data
     outs:
       - ${out}/mcorec/checks
@@ -66,10 +94,34 @@ stages:
       cmd: ${stage} training_set mcorec ${key}
       params: [seed, "mcorec.sets.${key}"]
       deps:
+        - ${out}/code/training_set
         - ${out}/mcorec/data
         - ${out}/mcorec/checks
       outs:
         - ${out}/mcorec/sets/${key}
+
+  mcorec-import:
+    foreach: ${mcorec.imports}
+    do:
+      desc: A published checkpoint, as safetensors.
+      cmd: ${stage} mcorec_import ${key}
+      params: ["mcorec.imports.${key}"]
+      deps:
+        - ${out}/code/mcorec_import
+      outs:
+        - ${out}/mcorec/models/${key}
+
+  mcorec-import-local:
+    foreach: ${mcorec.local_imports}
+    do:
+      desc: The same from a path, whose files DVC watches.
+      cmd: ${stage} mcorec_import ${key} local_imports
+      params: ["mcorec.local_imports.${key}"]
+      deps:
+        - ${out}/code/mcorec_import
+        - ${item.source}
+      outs:
+        - ${out}/mcorec/models/${key}
 
   mcorec-backbone:
     foreach: ${mcorec.backbones}
@@ -84,6 +136,7 @@ stages:
         - mcorec.optimiser
         - mcorec.loss
       deps:
+        - ${out}/code/mcorec_train
         - ${out}/mcorec/sets/${item.set}
       outs:
         - ${out}/mcorec/models/${key}
@@ -100,6 +153,7 @@ stages:
         - mcorec.augment.${item.augment}
         - mcorec.optimiser
       deps:
+        - ${out}/code/mcorec_train
         - ${out}/mcorec/sets/${item.set}
         - ${out}/mcorec/models/${mcorec.audio_backbone}/tokenizer.json
       outs:
@@ -117,6 +171,7 @@ stages:
         - mcorec.augment.${item.augment}
         - mcorec.optimiser
       deps:
+        - ${out}/code/mcorec_train
         - ${out}/mcorec/sets/${item.set}
         - ${out}/mcorec/models/${item.init}
         - ${out}/mcorec/models/${mcorec.audio_backbone}/tokenizer.json
@@ -137,6 +192,7 @@ stages:
         - mcorec.loss
         - mcorec.fusion
       deps:
+        - ${out}/code/mcorec_train
         - ${out}/mcorec/sets/${item.set}
         - ${out}/mcorec/models/${mcorec.audio_backbone}
         - ${out}/mcorec/models/${item.lips}
@@ -156,6 +212,7 @@ stages:
         - mcorec.optimiser
         - mcorec.loss
       deps:
+        - ${out}/code/mcorec_train
         - ${out}/mcorec/sets/${item.set}
         - ${out}/mcorec/models/${item.init}
       outs:
@@ -168,6 +225,7 @@ stages:
       cmd: ${stage} mcorec_decode ${key}
       params: ["mcorec.decodings.${key}", "mcorec.decode.${item.decode}"]
       deps:
+        - ${out}/code/mcorec_decode
         - ${out}/mcorec/models/${item.model}
         - ${out}/mcorec/data/${mcorec.report_on}
       outs:
@@ -185,8 +243,10 @@ stages:
         - mcorec.cues
         - mcorec.groupings.${item.grouping}
       deps:
+        - ${out}/code/mcorec_score
         - ${out}/mcorec/words/${item.decoding}.seglst.json
         - ${out}/mcorec/data/${mcorec.report_on}
+        - ${out}/mcorec/data/${mcorec.select_on}
       outs:
         - ${out}/mcorec/results/${key}
       metrics:
@@ -198,4 +258,5 @@ stages:
     always_changed: true
     params: [profile, mcorec.ablations]
     deps:
+      - ${out}/code/mcorec_record
       - ${out}/mcorec/results

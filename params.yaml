@@ -1,10 +1,10 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: 9d9fed613123
+# As written: 6fb54af740cd
 profile: demo
 out: outputs/demo
 code: src/manyvoices
 seed: 1234
-compute: {device: auto, loader_workers: 0, threads: null, checkpoint_minutes: 1}
+compute: {device: auto, loader_workers: 1, threads: 1, checkpoint_minutes: 1}
 synthesise:
   corpus:
     voice_source: rhasspy/piper-voices
@@ -25,22 +25,44 @@ synthesise:
       level_spread_db: 6
       noise_db: [-25, -15]
       gaps_per_minute: 1.5
+    faults:
+      train: {swaps_within: 1, swaps_across: 1, foreign: 1}
+      dev: {swaps_across: 1}
+    meetings:
+      count: 6
+      seconds: 30
+      teams: 4
+      people: 3
+      level_spread_db: 6
+      noise_db: [-25, -15]
 simulate: {}
 leaks:
   allow: []
 mcorec:
   frame_size: 16
+  crops: {}
   datasets:
     clips: {reader: lrs3, path: outputs/demo/corpus/lrs3/trainval, role: train}
     train: {reader: mcorec, path: outputs/demo/corpus/mcorec/train, role: train}
     dev: {reader: mcorec, path: outputs/demo/corpus/mcorec/dev, role: dev}
     eval: {reader: mcorec, path: outputs/demo/corpus/mcorec/eval, role: eval, packed: false}
+  cleaned:
+    train-clean: {dataset: train}
+    dev-clean: {dataset: dev}
   report_on: dev
+  select_on: dev-clean
   sets:
     clips:
       parts:
         clips:
           datasets: [clips]
+    lips:
+      parts:
+        clips:
+          datasets: [clips]
+        recordings:
+          datasets: [train-clean]
+          window_seconds: 5
     mixtures:
       parts:
         mixtures:
@@ -51,17 +73,19 @@ mcorec:
             quieter_db: [0, 6]
             silent_face_share: 0.1
             distinct_speakers: true
+            stagger: true
     recordings:
       parts:
         recordings:
-          datasets: [train]
-          window_seconds: 8
+          datasets: [train-clean]
+          window_seconds: 4
   imports: {}
+  local_imports: {}
   backbones:
     backbone:
       set: clips
       schedule: backbone
-      augment: train
+      augment: light
       tokens: 400
       attention_reach: 8
       shape: {mel_bins: 40, subsampling_channels: 16, width: 64, layers: 2, heads: 2, feed_forward: 128,
@@ -69,9 +93,9 @@ mcorec:
   audio_backbone: backbone
   lips:
     lips:
-      set: clips
+      set: lips
       schedule: lips
-      augment: train
+      augment: light
       shape:
         frame_size: 16
         crop_size: 12
@@ -89,58 +113,59 @@ mcorec:
   tuned_lips: {}
   fusion: {variant: gate, position: output, after_subsampling: false, dropout: 0, initial_audio_share: 0.8}
   fused:
-    fused: {lips: lips, set: mixtures, schedule: fusion, augment: train}
+    fused: {lips: lips, set: mixtures, schedule: fusion, augment: light}
     fused-audio:
       lips: lips
       set: mixtures
       schedule: fusion
-      augment: train
+      augment: light
       senses: [audio]
     fused-video:
       lips: lips
       set: mixtures
       schedule: fusion
-      augment: train
+      augment: light
       senses: [video]
   tuned:
-    pretrained: {init: fused, set: mixtures, schedule: encoder, augment: train}
-    pretrained-audio: {init: fused-audio, set: mixtures, schedule: encoder, augment: train}
-    pretrained-video: {init: fused-video, set: mixtures, schedule: encoder, augment: train}
-    system2: {init: pretrained, set: recordings, schedule: finetune, augment: train}
-    audio-only: {init: pretrained-audio, set: recordings, schedule: finetune, augment: train}
-    video-only: {init: pretrained-video, set: recordings, schedule: finetune, augment: train}
+    pretrained: {init: fused, set: mixtures, schedule: encoder, augment: light}
+    pretrained-audio: {init: fused-audio, set: mixtures, schedule: encoder, augment: light}
+    pretrained-video: {init: fused-video, set: mixtures, schedule: encoder, augment: light}
+    system2: {init: pretrained, set: recordings, schedule: finetune, augment: light}
+    audio-only: {init: pretrained-audio, set: recordings, schedule: finetune, augment: light}
+    video-only: {init: pretrained-video, set: recordings, schedule: finetune, augment: light}
   schedules:
     backbone:
       steps: 600
-      rates: {encoder: 0.005, decoder: 0.005}
-      warmup_steps: 50
-      decay: linear
-      batch_seconds: 40
-    lips:
-      steps: 600
-      rates: {resnet: 0.005, transformer: 0.005, head: 0.005}
-      warmup_steps: 50
-      decay: linear
-      batch_seconds: 30
-    fusion:
-      steps: 100
-      rates: {fusion: 0.005}
-      warmup_steps: 10
-      decay: linear
-      batch_seconds: 40
-    encoder:
-      steps: 600
-      rates: {fusion: 0.004, encoder: 0.004, decoder: 0.002}
+      rates: {encoder: 0.02, decoder: 0.02}
       warmup_steps: 20
       decay: linear
-      batch_seconds: 40
+      batch_seconds: 20
+    lips:
+      steps: 700
+      rates: {resnet: 0.015, transformer: 0.015, head: 0.015}
+      warmup_steps: 20
+      decay: linear
+      batch_seconds: 20
+    fusion:
+      steps: 100
+      rates: {fusion: 0.02}
+      warmup_steps: 5
+      decay: linear
+      batch_seconds: 24
+    encoder:
+      steps: 1000
+      rates: {fusion: 0.01, encoder: 0.01, decoder: 0.01}
+      warmup_steps: 20
+      decay: linear
+      batch_seconds: 24
     finetune:
       steps: 100
-      rates: {fusion: 0.001, encoder: 0.001, decoder: 0.002}
+      rates: {fusion: 0.0015, encoder: 0.0015, decoder: 0.0015}
       warmup_steps: 10
       decay: linear
-      batch_seconds: 48
+      batch_seconds: 32
   optimiser:
+    method: muon
     betas: [0.9, 0.98]
     weight_decay: 0.01
     clip_norm: 1.0
@@ -148,20 +173,24 @@ mcorec:
   loss: {sigma: 0.02, omega: 0, ctc_weight: 0.5}
   augment:
     train:
-      random_crop: false
-      blur_sigma: null
-      rotation_share: 0
+      random_crop: true
+      blur_sigma: [0.01, 0.5]
+      rotation_share: 0.5
       rotation_degrees: [2, 10]
-      brightness_share: 0
+      brightness_share: 0.5
       brightness: [0.1, 1]
-      video_mask_frames: 0
-      wave_mask_samples: 0
-      frequency_masks: 1
-      frequency_mask_bins: 6
-      time_masks: 0
+      video_mask_frames: 9
+      wave_mask_samples: 5999
+      frequency_masks: 2
+      frequency_mask_bins: 27
+      time_masks: 10
       time_mask_share: 0.05
+    light: {join: 2, frequency_masks: 1, frequency_mask_bins: 6}
   decode:
-    whole: {mode: whole, precision: float32, window_seconds: 400, context_seconds: 20}
+    whole: {mode: whole, precision: float32, window_seconds: 400, context_seconds: 20, stall_seconds: 5}
+    per-track: {mode: per-track, precision: float32, window_seconds: 400, context_seconds: 20, stall_seconds: 5}
+    per-asd-segment: {mode: per-asd-segment, precision: float32, window_seconds: 400, context_seconds: 20,
+      stall_seconds: 5}
   decodings:
     system2: {model: system2, decode: whole}
     audio-only: {model: audio-only, decode: whole}

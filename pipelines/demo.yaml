@@ -1,7 +1,7 @@
 # Small models that really learn, on a corpus that the first stage synthesises.
 extends: paper
 out: outputs/demo
-compute: {loader_workers: 0, checkpoint_minutes: 1}
+compute: {loader_workers: 1, threads: 1, checkpoint_minutes: 1}
 
 synthesise:
   corpus:
@@ -21,19 +21,31 @@ synthesise:
       level_spread_db: 6
       noise_db: [-25, -15]
       gaps_per_minute: 1.5
+    faults:
+      train: {swaps_within: 1, swaps_across: 1, foreign: 1}
+      dev: {swaps_across: 1}
+    meetings: {count: 6, seconds: 30, teams: 4, people: 3, level_spread_db: 6, noise_db: [-25, -15]}
 
 mcorec:
   frame_size: 16
+  crops!: {}
   datasets!:
     clips: {reader: lrs3, path: outputs/demo/corpus/lrs3/trainval, role: train}
     train: {reader: mcorec, path: outputs/demo/corpus/mcorec/train, role: train}
     dev: {reader: mcorec, path: outputs/demo/corpus/mcorec/dev, role: dev}
     eval: {reader: mcorec, path: outputs/demo/corpus/mcorec/eval, role: eval, packed: false}
+  cleaned!:
+    train-clean: {dataset: train}
+    dev-clean: {dataset: dev}
 
   sets!:
     clips:
       parts:
         clips: {datasets: [clips]}
+    lips:
+      parts:
+        clips: {datasets: [clips]}
+        recordings: {datasets: [train-clean], window_seconds: 5}
     mixtures:
       parts:
         mixtures:
@@ -44,9 +56,10 @@ mcorec:
             quieter_db: [0, 6]
             silent_face_share: 0.1
             distinct_speakers: true
+            stagger: true
     recordings:
       parts:
-        recordings: {datasets: [train], window_seconds: 8}
+        recordings: {datasets: [train-clean], window_seconds: 4}
 
   imports!: {}
   audio_backbone: backbone
@@ -54,7 +67,7 @@ mcorec:
     backbone:
       set: clips
       schedule: backbone
-      augment: train
+      augment: light
       tokens: 400
       attention_reach: 8
       shape:
@@ -70,9 +83,9 @@ mcorec:
         dropout: 0
   lips:
     lips:
-      set: clips
+      set: lips
       schedule: lips
-      augment: train
+      augment: light
       shape:
         frame_size: 16
         crop_size: 12
@@ -89,41 +102,47 @@ mcorec:
         attention_reach: 12
   fusion: {dropout: 0, initial_audio_share: 0.8}
   fused!:
-    fused: {lips: lips, set: mixtures, schedule: fusion, augment: train}
-    fused-audio: {lips: lips, set: mixtures, schedule: fusion, augment: train, senses: [audio]}
-    fused-video: {lips: lips, set: mixtures, schedule: fusion, augment: train, senses: [video]}
+    fused: {lips: lips, set: mixtures, schedule: fusion, augment: light}
+    fused-audio: {lips: lips, set: mixtures, schedule: fusion, augment: light, senses: [audio]}
+    fused-video: {lips: lips, set: mixtures, schedule: fusion, augment: light, senses: [video]}
   tuned!:
-    pretrained: {init: fused, set: mixtures, schedule: encoder, augment: train}
-    pretrained-audio: {init: fused-audio, set: mixtures, schedule: encoder, augment: train}
-    pretrained-video: {init: fused-video, set: mixtures, schedule: encoder, augment: train}
-    system2: {init: pretrained, set: recordings, schedule: finetune, augment: train}
-    audio-only: {init: pretrained-audio, set: recordings, schedule: finetune, augment: train}
-    video-only: {init: pretrained-video, set: recordings, schedule: finetune, augment: train}
+    pretrained: {init: fused, set: mixtures, schedule: encoder, augment: light}
+    pretrained-audio: {init: fused-audio, set: mixtures, schedule: encoder, augment: light}
+    pretrained-video: {init: fused-video, set: mixtures, schedule: encoder, augment: light}
+    system2: {init: pretrained, set: recordings, schedule: finetune, augment: light}
+    audio-only: {init: pretrained-audio, set: recordings, schedule: finetune, augment: light}
+    video-only: {init: pretrained-video, set: recordings, schedule: finetune, augment: light}
 
   schedules!:
     backbone:
-      {steps: 600, rates: {encoder: 5.0e-3, decoder: 5.0e-3}, warmup_steps: 50, decay: linear, batch_seconds: 40}
+      steps: 600
+      rates: {encoder: 0.02, decoder: 0.02}
+      warmup_steps: 20
+      decay: linear
+      batch_seconds: 20
     lips:
-      {steps: 600, rates: {resnet: 5.0e-3, transformer: 5.0e-3, head: 5.0e-3}, warmup_steps: 50, decay: linear, batch_seconds: 30}
-    fusion:
-      {steps: 100, rates: {fusion: 5.0e-3}, warmup_steps: 10, decay: linear, batch_seconds: 40}
+      steps: 700
+      rates: {resnet: 0.015, transformer: 0.015, head: 0.015}
+      warmup_steps: 20
+      decay: linear
+      batch_seconds: 20
+    fusion: {steps: 100, rates: {fusion: 0.02}, warmup_steps: 5, decay: linear, batch_seconds: 24}
     encoder:
-      {steps: 600, rates: {fusion: 4.0e-3, encoder: 4.0e-3, decoder: 2.0e-3}, warmup_steps: 20, decay: linear, batch_seconds: 40}
+      steps: 1000
+      rates: {fusion: 0.01, encoder: 0.01, decoder: 0.01}
+      warmup_steps: 20
+      decay: linear
+      batch_seconds: 24
     finetune:
-      {steps: 100, rates: {fusion: 1.0e-3, encoder: 1.0e-3, decoder: 2.0e-3}, warmup_steps: 10, decay: linear, batch_seconds: 48}
-  optimiser: {precision: 32-true}
+      steps: 100
+      rates: {fusion: 0.0015, encoder: 0.0015, decoder: 0.0015}
+      warmup_steps: 10
+      decay: linear
+      batch_seconds: 32
+  optimiser: {method: muon, precision: 32-true}
   loss: {omega: 0, ctc_weight: 0.5}
   augment:
-    train:
-      random_crop: false
-      blur_sigma: null
-      rotation_share: 0
-      brightness_share: 0
-      video_mask_frames: 0
-      wave_mask_samples: 0
-      frequency_masks: 1
-      frequency_mask_bins: 6
-      time_masks: 0
+    light: {join: 2, frequency_masks: 1, frequency_mask_bins: 6}
 
   decodings!:
     system2: {model: system2, decode: whole}

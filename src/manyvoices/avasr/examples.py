@@ -80,7 +80,13 @@ def draw_window(
         (frame_at(cue.start), max(frames_until(cue.end), frame_at(cue.start) + 1), order)
         for order, cue in enumerate(cues)
     )
-    first = int(rng.integers(labelled[0], max(labelled[1] - length, labelled[0]) + 1))
+    # Drawn by its middle, so that the two ends of a recording are not seen less than the rest.
+    latest = max(labelled[1] - length, labelled[0])
+    first = min(max(int(rng.integers(*labelled)) - length // 2, labelled[0]), latest)
+    if first == latest > labelled[0]:  # moving this window back would hide the last cue for good
+        for begin, end, _ in extents:
+            if begin < first < end < labelled[1]:
+                first = end
     for begin, end, _ in reversed(extents):
         if begin < first < end:
             first = begin
@@ -100,8 +106,10 @@ def draw_window(
 class Mixtures:
     """Every talker of every mixture, and its silent face if it has one."""
 
-    def __init__(self, clips: Sequence[tuple[Recording, Media]], recipes: Recipes) -> None:
-        self.clips, self.recipes = clips, recipes
+    def __init__(
+        self, clips: Sequence[tuple[Recording, Media]], recipes: Recipes, *, stagger: bool = False
+    ) -> None:
+        self.clips, self.recipes, self.stagger = clips, recipes, stagger
         self.seats = np.argwhere(recipes["clip"] != EMPTY)
         self.seconds: Sequence[float] = (recipes["frames"][self.seats[:, 0]] / FRAME_RATE).tolist()
 
@@ -109,11 +117,12 @@ class Mixtures:
         row, seat = self.seats[index]
         recipe = self.recipes[row]
         clip, media = self.clips[recipe["clip"][seat]]
+        turns = rng.random(SILENT_SEAT) * (np.arange(SILENT_SEAT) != seat) * self.stagger
         said = () if seat == SILENT_SEAT else clip.transcript or ()
         return Example(
             int(recipe["frames"]),
             " ".join(segment.text for segment in said),
-            partial(mix, recipe, self.clips),
+            partial(mix, recipe, self.clips, turns.tolist()),
             partial(seat_mouth, recipe, seat, clip, media),
         )
 
@@ -169,7 +178,9 @@ def examples_of(training_set: TrainingSet) -> list[Examples]:
     for name, part in training_set.params.parts.items():
         recordings = training_set.recordings(name)
         if part.mixtures:
-            parts.append(Mixtures(recordings, training_set.recipes(name)))
+            parts.append(
+                Mixtures(recordings, training_set.recipes(name), stagger=part.mixtures.stagger)
+            )
         elif part.overlays:
             parts.append(Overlays(recordings, training_set.recipes(name), part.window_seconds))
         else:

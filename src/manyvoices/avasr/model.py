@@ -24,10 +24,10 @@ class Inputs:
     lengths: Tensor  # (batch,) in video frames
     features: Tensor | None  # (batch, 4 * frames, mel bins)
     frames: Tensor | None  # (batch, frames, crop, crop) bytes
+    seen: Tensor | None = None  # the visual encoder's states for `frames`, if already known
 
     def to(self, device: torch.device) -> "Inputs":
-        features, frames = (x if x is None else x.to(device) for x in (self.features, self.frames))
-        return Inputs(self.lengths.to(device), features, frames)
+        return Inputs(**{name: x if x is None else x.to(device) for name, x in vars(self).items()})
 
 
 class AVParakeet(nn.Module):
@@ -99,9 +99,11 @@ class AVParakeet(nn.Module):
         if self.visual is None:
             return iter(())
         if "video" in self.config.senses:
-            states = self.visual(inputs.frames, inputs.lengths)
-            seen = valid_frames(inputs.lengths, frames)[:, :, None]
-            return zip(self.fusions, blend(self.fusions, states) * seen, strict=True)
+            states = inputs.seen
+            if states is None:
+                states = self.visual(inputs.frames, inputs.lengths)
+            valid = valid_frames(inputs.lengths, frames)[:, :, None]
+            return zip(self.fusions, blend(self.fusions, states) * valid, strict=True)
         shape = (len(inputs.lengths), frames, self.visual.config.width)
         blank = torch.zeros(shape, device=inputs.lengths.device)
         return ((fusion, blank) for fusion in self.fusions)

@@ -9,18 +9,21 @@ from manyvoices.core.params import Params
 
 
 class AugmentParams(Params):
-    random_crop: bool
-    blur_sigma: tuple[PositiveFloat, PositiveFloat] | None
-    rotation_share: float = Field(ge=0, le=1)  # of the examples
-    rotation_degrees: tuple[NonNegativeFloat, NonNegativeFloat]  # the walk's noise and limit
-    brightness_share: float = Field(ge=0, le=1)
-    brightness: tuple[NonNegativeFloat, NonNegativeFloat]
-    video_mask_frames: NonNegativeInt  # the longest of one mask a second
-    wave_mask_samples: NonNegativeInt  # the longest of one mask every two seconds
-    frequency_masks: NonNegativeInt
-    frequency_mask_bins: NonNegativeInt
-    time_masks: NonNegativeInt
-    time_mask_share: float = Field(ge=0, le=1)
+    """What is left out is off."""
+
+    join: PositiveInt = 1  # examples laid end to end in a row, so that clips resemble recordings
+    random_crop: bool = False
+    blur_sigma: tuple[PositiveFloat, PositiveFloat] | None = None
+    rotation_share: float = Field(0, ge=0, le=1)  # of the examples
+    rotation_degrees: tuple[NonNegativeFloat, NonNegativeFloat] = (0, 0)  # a walk's noise and limit
+    brightness_share: float = Field(0, ge=0, le=1)
+    brightness: tuple[NonNegativeFloat, NonNegativeFloat] = (0, 0)
+    video_mask_frames: NonNegativeInt = 0  # the longest of one mask a second
+    wave_mask_samples: NonNegativeInt = 0  # the longest of one mask every two seconds
+    frequency_masks: NonNegativeInt = 0
+    frequency_mask_bins: NonNegativeInt = 0
+    time_masks: NonNegativeInt = 0
+    time_mask_share: float = Field(0, ge=0, le=1)
 
 
 class LossParams(Params):
@@ -65,3 +68,4 @@ class DecodeParams(Params):
     precision: Literal["float32", "bfloat16"] = "float32"
     window_seconds: float = Field(400, ge=4)  # a longer stretch is encoded in overlapping windows
     context_seconds: NonNegativeFloat = 20  # to either side of such a window
+    stall_seconds: PositiveFloat | None = 5  # of a moving mouth without words, to decode again

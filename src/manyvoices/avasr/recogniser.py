@@ -1,9 +1,10 @@
 """From a recording to each speaker's timed words."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
+import numpy as np
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -14,11 +15,14 @@ from manyvoices.avasr.features import log_mel
 from manyvoices.avasr.greedy import Token, greedy_decode
 from manyvoices.avasr.model import FRAMES_PER_STEP, AVParakeet, Inputs
 from manyvoices.avasr.params import DecodeParams
+from manyvoices.avasr.stalls import mouth_motion, stalls
 from manyvoices.avasr.stretches import Stretch, stretches
 from manyvoices.avasr.tokenizer import UNKNOWN, WORD_START
 from manyvoices.core.clock import FRAME_RATE, frames_until
-from manyvoices.core.types import Recording, Segment, Transcript
+from manyvoices.core.types import Recording, Segment, Speaker, Transcript
 from manyvoices.media.timeline import Media
+
+log = logging.getLogger(__name__)
 
 DECODE_BATCH = 32
 
@@ -35,40 +39,45 @@ class Recogniser:
 
     def recognise(self, recording: Recording, media: Media) -> Transcript:
         """One segment a word, in order of speaker and time."""
-        return self._recognise(stretches(recording, self.params.mode), recording, media)
+        source = _Source(recording, media, self.model)
+        wanted = stretches(recording, self.params.mode)
+        words: list[Segment] = []
+        for stretch, found in zip(wanted, self._decode(wanted, source), strict=True):
+            words += sorted([*found, *self._retry(stretch, found, source)], key=lambda w: w.start)
+        return tuple(words)
+
+    def _retry(self, stretch: Stretch, found: Transcript, source: "_Source") -> Iterator[Segment]:
+        if self.params.stall_seconds is None:
+            return
+        name = stretch.speaker.name
+        stalled = list(stalls(stretch, found, source.motion[name], self.params.stall_seconds))
+        for gap, words in zip(stalled, self._decode(stalled, source), strict=True):
+            yield from words
+            log.warning(
+                "%s %s: a moving mouth but no words from %.0f to %.0f s; decoded again, %d found",
+                *(source.recording.id, name, gap.first / FRAME_RATE, gap.stop / FRAME_RATE),
+                len(words),
+            )
 
     @torch.inference_mode()
-    def _recognise(
-        self, wanted: Sequence[Stretch], recording: Recording, media: Media
-    ) -> Transcript:
-        @lru_cache(maxsize=1)  # speakers share the sound
-        def features(first: int, stop: int) -> Tensor:
-            samples = media.audio(recording, first, stop)
-            return torch.from_numpy(log_mel(samples, self.model.mel_bins))[None]
-
-        def encode(stretch: Stretch) -> Tensor:
-            config, pieces = self.model.config, []
-            for first, stop, kept in self._windows(stretch):
-                frames = None
-                if config.visual and "video" in config.senses:
-                    mouth = media.mouth(stretch.speaker, first, stop)
-                    frames = torch.from_numpy(centre_crop(mouth, config.visual.crop_size))[None]
-                heard = features(first, stop) if "audio" in config.senses else None
-                pieces.append(
-                    self._encode(Inputs(torch.tensor([stop - first]), heard, frames))[kept]
-                )
-            return torch.cat(pieces)
-
-        words: list[Segment] = []
+    def _decode(self, wanted: Sequence[Stretch], source: "_Source") -> list[Transcript]:
+        transcripts = []
         for start in range(0, len(wanted), DECODE_BATCH):
             batch = wanted[start : start + DECODE_BATCH]
-            encoded = [encode(stretch) for stretch in batch]
-            decoded = greedy_decode(
-                self.model.parakeet, pad_sequence(encoded, True), [len(row) for row in encoded]
-            )
-            for stretch, tokens in zip(batch, decoded, strict=True):
-                words += self._words(tokens, stretch)
-        return tuple(words)
+            pieces: list[list[Tensor]] = [[] for _ in batch]
+            windows = [
+                (*w, row) for row, stretch in enumerate(batch) for w in self._windows(stretch)
+            ]
+            # In order of time, so that the speakers of a window share its audio features.
+            for first, stop, kept, row in sorted(windows, key=lambda window: window[:2]):
+                pieces[row].append(
+                    self._encode(source.inputs(batch[row].speaker, first, stop))[kept]
+                )
+            encoded = [torch.cat(row) for row in pieces]
+            lengths = [len(row) for row in encoded]
+            decoded = greedy_decode(self.model.parakeet, pad_sequence(encoded, True), lengths)
+            transcripts += [tuple(self._words(*pair)) for pair in zip(decoded, batch, strict=True)]
+        return transcripts
 
     def _encode(self, inputs: Inputs) -> Tensor:
         projector = self.model.parakeet.encoder_projector
@@ -104,3 +113,24 @@ class Recogniser:
             if text := "".join(piece for piece in pieces if piece != UNKNOWN).lstrip(WORD_START):
                 end = word[-1].step + max(word[-1].duration, 1)
                 yield Segment(stretch.speaker.name, seconds(word[0].step), seconds(end), text)
+
+
+class _Source:
+    """One recording as the model's inputs. It notes how much each mouth moves as it goes."""
+
+    def __init__(self, recording: Recording, media: Media, model: AVParakeet) -> None:
+        self.recording, self.media, self.model = recording, media, model
+        frames = max(frames_until(speaker.scored.end) for speaker in recording.speakers)
+        self.motion = {speaker.name: np.zeros(frames, np.float32) for speaker in recording.speakers}
+        self.features: dict[tuple[int, int], Tensor] = {}  # of the latest window
+
+    def inputs(self, speaker: Speaker, first: int, stop: int) -> Inputs:
+        config, frames = self.model.config, None
+        if "audio" in config.senses and (first, stop) not in self.features:
+            heard = log_mel(self.media.audio(self.recording, first, stop), self.model.mel_bins)
+            self.features = {(first, stop): torch.from_numpy(heard)[None]}
+        if config.visual and "video" in config.senses:
+            mouth = centre_crop(self.media.mouth(speaker, first, stop), config.visual.crop_size)
+            self.motion[speaker.name][first:stop] = mouth_motion(mouth)
+            frames = torch.from_numpy(mouth)[None]
+        return Inputs(torch.tensor([stop - first]), self.features.get((first, stop)), frames)

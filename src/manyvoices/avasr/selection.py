@@ -14,8 +14,8 @@ from manyvoices.scoring.mcorec import score_recording
 
 
 def dev_wer(model: AVParakeet, tokenizer: Tokenizer, dev: Dataset) -> float:
-    """The official WER under the default decoding, so that decoding settings never retrain."""
-    recogniser = Recogniser(model, tokenizer, DecodeParams())
+    """The official WER under plain decoding, so that decoding settings never retrain."""
+    recogniser = Recogniser(model, tokenizer, DecodeParams(stall_seconds=None))
     scores = []
     for recording in dev.recordings:
         cues = to_cues(recogniser.recognise(recording, dev.media), recording, CueParams())

@@ -19,12 +19,16 @@ def new_tokenizer(model: models.Model) -> Tokenizer:
 
 
 def train_tokenizer(texts: Iterable[str], size: int) -> Tokenizer:
-    """BPE with at most `size` pieces; fewer once every word is a single piece."""
+    """At most `size` pieces, found by BPE. Those that were only steps on the way to longer ones are
+    left out, since each costs an output of the joint network; text is cut into the fewest pieces."""
     words = Counter(word for text in texts for word in text.split())
     tokenizer = new_tokenizer(models.BPE(unk_token=UNKNOWN))
     trainer = trainers.BpeTrainer(vocab_size=size, special_tokens=[UNKNOWN], show_progress=False)
     tokenizer.train_from_iterator(words.elements(), trainer)
-    return tokenizer
+    used = {piece for word in words for piece in tokenizer.encode(word).tokens}
+    letters = {WORD_START, *(letter for word in words for letter in word)}
+    pieces = [UNKNOWN, *sorted((used | letters) - {UNKNOWN})]
+    return new_tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=0))
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:

@@ -97,6 +97,28 @@ def read_audio(path: str | Path) -> Samples:
     return samples
 
 
+def read_audio_window(path: str | Path, start: int, stop: int) -> Samples | None:
+    """Samples `start` to `stop` by seeking, or None for a file in which that is not exact."""
+    if Path(path).suffix.lower() not in (".wav", ".flac"):
+        return None
+    with opened(path) as container:
+        stream = _stream(container, "audio", path)
+        assert isinstance(stream, av.AudioStream)
+        if container.format.name not in ("wav", "flac") or stream.rate != SAMPLE_RATE:
+            return None
+        if start >= (stream.duration or 0):
+            return np.zeros(0, np.float32)
+        container.seek(start, stream=stream)  # both formats count time in samples
+        to_float, blocks = av.AudioResampler("fltp"), [np.zeros(0, np.float32)]
+        for frame in container.decode(stream):
+            assert frame.pts is not None
+            if frame.pts >= stop:
+                break
+            mono = to_float.resample(frame)[0].to_ndarray().mean(axis=0)
+            blocks.append(mono[max(start - frame.pts, 0) : stop - frame.pts])
+    return np.concatenate(blocks)
+
+
 def pictures(path: str | Path, first: int = 0) -> Iterator[av.VideoFrame]:
     """The picture on show at each tick of a 25 fps clock from `first`, whatever the file's rate."""
     if (cut := Address.of(path).frames) is None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from manyvoices.core.clock import SAMPLES_PER_FRAME, to_samples
 from manyvoices.core.types import Recording, Speaker
-from manyvoices.media.decode import Frames, Samples, read_audio, read_frames
+from manyvoices.media.decode import Frames, Samples, read_audio, read_audio_window, read_frames
 
 
 def recording_audio(recording: Recording) -> Samples:
@@ -44,7 +44,9 @@ class Media:
         return frames
 
     def _samples(self, recording: Recording, start: int, stop: int) -> Samples:
-        return recording_audio(recording)[start:stop]
+        piece, *others = recording.audio
+        window = None if others or piece.start else read_audio_window(piece.path, start, stop)
+        return recording_audio(recording)[start:stop] if window is None else window
 
     def _frames(self, path: str, first: int, stop: int) -> Frames:
         return read_frames(path, self.frame_size, first, stop)

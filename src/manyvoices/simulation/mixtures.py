@@ -48,6 +48,8 @@ class MixtureParams(Params):
     quieter_db: Range  # how far the others lie below the longest clip
     silent_face_share: float = Field(ge=0, le=1)
     distinct_speakers: bool
+    # Rotate the other talkers' sound at random, so that sentences do not all start together.
+    stagger: bool = False
 
     @model_validator(mode="after")
     def _asks_for_some(self) -> Self:
@@ -111,13 +113,18 @@ def _draw_distinct(
     )
 
 
-def mix(recipe: np.void, clips: Sequence[tuple[Recording, Media]]) -> Samples:
+def mix(
+    recipe: np.void,
+    clips: Sequence[tuple[Recording, Media]],
+    turns: Sequence[float] = (0,) * MAX_TALKERS,
+) -> Samples:
+    """Each seat's sound is rotated by its share of a full turn."""
     mixture = np.zeros(recipe["frames"] * SAMPLES_PER_FRAME, np.float32)
     for seat in np.flatnonzero(recipe["clip"][:SILENT_SEAT] != EMPTY):
         clip, media = clips[recipe["clip"][seat]]
         samples = at_level(media.audio(clip, 0, clip.frames), recipe["decibels"][seat])
         start = recipe["first"][seat] * SAMPLES_PER_FRAME
-        mixture[start : start + len(samples)] += samples
+        mixture[start : start + len(samples)] += np.roll(samples, int(turns[seat] * len(samples)))
     return mixture
 
 

@@ -1,13 +1,15 @@
-"""Checks all parameters before any work starts."""
+"""Checks all parameters before any work starts, and lists the code of every stage."""
 
 from pathlib import Path
 
-from manyvoices.core.files import write_text
+from manyvoices.core.files import whole_folder
 from manyvoices.core.params import ParamsFile, checked
+from manyvoices.stages.code import listings
 from manyvoices.stages.schema import Profile
 
 
 def run(params: ParamsFile) -> None:
     checked(params.tree, Profile, params.path)
-    # Always the same text: stages wait for this file, and are not made stale by it.
-    write_text(params.get("out", Path) / "params.checked", "The parameters are valid.\n")
+    with whole_folder(params.get("out", Path) / "code") as folder:
+        for stage, listing in listings(params.get("code", Path)).items():
+            (folder / stage).write_text(listing, encoding="utf-8")

@@ -11,8 +11,8 @@ from manyvoices.stages.layout import Layout
 from manyvoices.training.history import Phase, write_history
 
 
-def run(params: ParamsFile, name: str) -> None:
-    own = params.get(f"mcorec.imports.{name}", ImportParams)
+def run(params: ParamsFile, name: str, section: str = "imports") -> None:
+    own = params.get(f"mcorec.{section}.{name}", ImportParams)
     with whole_folder(Layout.of(params, "mcorec").models / name) as folder:
         origin = import_checkpoint(own, folder)
         write_history(folder, [Phase(f"import-{own.kind}", asdict(origin))])

@@ -9,13 +9,13 @@ from manyvoices.core.params import ParamsFile
 from manyvoices.quality.lineage import Lineage
 from manyvoices.stages.layout import Layout
 from manyvoices.tracking.registry import Package, register_candidate
-from manyvoices.tracking.results import Result
+from manyvoices.tracking.results import CLEANED, Result
 from manyvoices.tracking.runs import record_run
 from manyvoices.tracking.store import connect
 from manyvoices.training.history import read_history
 
 TRACK = "mcorec"
-RANKED_BY = "joint_error"  # the challenge's ranking metric
+RANKED_BY = f"joint_error{CLEANED}"  # the challenge's ranking metric
 LIBRARIES = (
     *("av", "numpy", "opencv-python-headless", "pandas", "pydantic", "pyyaml", "safetensors"),
     *("scipy", "tokenizers", "torch", "tqdm", "transformers", "webvtt-py"),

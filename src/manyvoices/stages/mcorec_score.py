@@ -15,7 +15,7 @@ from manyvoices.scoring.mcorec import NORMALISER, score_recording, tally
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.mcorec_params import AblationParams, DecodingParams
 from manyvoices.systems.mcorec_settings import Settings
-from manyvoices.tracking.results import Result
+from manyvoices.tracking.results import CLEANED, Result
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -28,16 +28,23 @@ def run(params: ParamsFile, name: str) -> None:
         grouping=params.get(f"mcorec.groupings.{ablation.grouping}", OverlapParams),
     )
     dev = Dataset(layout.data / params.get("mcorec.report_on", str))
+    cleaned = Dataset(layout.data / params.get("mcorec.select_on", str))
     words = read_seglst(layout.words / f"{ablation.decoding}.seglst.json")
 
     with whole_folder(layout.results / name) as folder:
-        scores = []
+        answers = {}
         for recording in dev.recordings:
             answer = settings.answer(recording, words.get(recording.id, ()))
             written = folder / dev.name / recording.id
             write_answers(written, answer)
             # What is scored is what a submission would hold.
-            scores += score_recording(recording, read_answers(written, list(answer.conversations)))
+            answers[recording.id] = read_answers(written, list(answer.conversations))
+        scores, cleaned_scores = (
+            [score for one in labels.recordings for score in score_recording(one, answers[one.id])]
+            for labels in (dev, cleaned)
+        )
+        on_cleaned = tally(cleaned_scores)
+        tallies = tally(scores) | {f"{m}{CLEANED}": on_cleaned[m] for m in ("wer", "joint_error")}
         result = Result(
             track="mcorec",
             ablation=name,
@@ -45,7 +52,7 @@ def run(params: ParamsFile, name: str) -> None:
             split=dev.name,
             split_digest=dev.summary.digest,
             normaliser=NORMALISER,
-            metrics={metric: estimate(tallies) for metric, tallies in tally(scores).items()},
+            metrics={metric: estimate(counts) for metric, counts in tallies.items()},
             rows=[asdict(score) for score in scores],
             settings={"model": decoding.model, "system": settings.model_dump(mode="json")},
         )

@@ -33,6 +33,8 @@ from manyvoices.scoring.normalise import normalise
 from manyvoices.simulation.sets import TrainingSet
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.training_job import Job
+from manyvoices.training.device import pick_device
+from manyvoices.training.params import ComputeParams, ScheduleParams
 from manyvoices.training.runner import Task
 
 TRACK = "mcorec"
@@ -56,6 +58,8 @@ class Stage(Generic[P]):
         self, model: AVParakeet, tokenizer: Tokenizer, parents: Sequence[Path], **settings: Any
     ) -> None:
         config, loss = model.config, self.params.get(f"{TRACK}.loss", LossParams)
+        rates = self.params.get(f"{TRACK}.schedules.{self.own.schedule}", ScheduleParams).rates
+        on_cpu = pick_device(self.params.get("compute", ComputeParams).device).type == "cpu"
         batches = Batches(
             examples_of(self.set),
             tokenizer,
@@ -64,6 +68,7 @@ class Stage(Generic[P]):
             crop_size=config.visual.crop_size
             if config.visual and "video" in config.senses
             else None,
+            frozen_visual=model.visual if on_cpu and "visual" not in rates else None,
         )
         judge = None
         if dev := self.set.params.select_on:

@@ -12,8 +12,9 @@ from manyvoices.avasr.config import FusionConfig
 from manyvoices.avasr.cues import CueParams
 from manyvoices.core.errors import some_of
 from manyvoices.core.params import Params
-from manyvoices.corpora.dataset import DatasetParams
+from manyvoices.corpora.dataset import DatasetParams, SourceParams
 from manyvoices.grouping.overlap import OverlapParams
+from manyvoices.quality.audit.params import CleanParams
 from manyvoices.quality.leaks import LeakParams
 from manyvoices.simulation.demo.params import DemoParams
 from manyvoices.simulation.from_clips import ClipRecordingParams
@@ -24,6 +25,7 @@ from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleP
 Name = Annotated[
     str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")
 ]  # is part of a path, a key and a command
+AV_HUBERT_FRAME_SIZE = 96
 RECOGNISER_PARTS = ("fusion", "encoder", "decoder", "visual")
 LIP_READER_PARTS = ("resnet", "transformer", "head")
 
@@ -32,10 +34,14 @@ Reference = tuple[str, str, Collection[str]]  # a key, the name that it gives, t
 
 class McorecParams(Params):
     frame_size: PositiveInt
+    crops: dict[Name, SourceParams]
     datasets: dict[Name, DatasetParams]
+    cleaned: dict[Name, CleanParams]
     report_on: Name
+    select_on: Name
     sets: dict[Name, SetParams]
     imports: dict[Name, avasr.ImportParams]
+    local_imports: dict[Name, avasr.ImportParams]
     backbones: dict[Name, avasr.BackboneParams]
     audio_backbone: Name
     lips: dict[Name, avasr.LipsParams]
@@ -55,12 +61,26 @@ class McorecParams(Params):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        names = Counter([*self.imports, *(n for group in self._trained().values() for n in group)])
+        names = Counter(
+            [
+                *self.imports,
+                *self.local_imports,
+                *(n for group in self._trained().values() for n in group),
+            ]
+        )
         if twice := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"two models are named {some_of(twice)}")
+        if twice := sorted(self.datasets.keys() & self.cleaned.keys()):
+            raise ValueError(f"two datasets are named {some_of(twice)}")
         for key, name, allowed in (*self._data_references(), *self._model_references()):
             if name not in allowed:
                 raise ValueError(f"{key} is {name!r}, but must be one of: {some_of(allowed)}")
+        for name, hub in self.imports.items():
+            if Path(hub.source).exists():
+                raise ValueError(f"imports.{name} names a path; move it to local_imports")
+        kinds = {source.kind for source in (self.imports | self.local_imports).values()}
+        if kinds - {"parakeet"} and self.frame_size != AV_HUBERT_FRAME_SIZE:
+            raise ValueError(f"frame_size must be {AV_HUBERT_FRAME_SIZE} for an imported AV-HuBERT")
         for name, lips in self.lips.items():
             if lips.shape.frame_size != self.frame_size:
                 raise ValueError(f"lips.{name}.shape.frame_size must equal frame_size")
@@ -71,11 +91,15 @@ class McorecParams(Params):
         return {kind: getattr(self, kind) for kind in kinds}
 
     def _data_references(self) -> Iterator[Reference]:
-        train, dev = (
-            [name for name, dataset in self.datasets.items() if dataset.role == role]
-            for role in ("train", "dev")
-        )
-        yield "report_on", self.report_on, dev
+        roles = {name: dataset.role for name, dataset in self.datasets.items()}
+        labelled = [name for name, role in roles.items() if role != "eval"]
+        for name, cleaned in self.cleaned.items():
+            yield f"cleaned.{name}.dataset", cleaned.dataset, labelled
+            roles[name] = roles[cleaned.dataset]
+        train, dev = ([name for name in roles if roles[name] == role] for role in ("train", "dev"))
+        yield "report_on", self.report_on, [name for name in dev if name in self.datasets]
+        cleanings = [name for name, one in self.cleaned.items() if one.dataset == self.report_on]
+        yield "select_on", self.select_on, cleanings
         for name, training_set in self.sets.items():
             if training_set.select_on:
                 yield f"sets.{name}.select_on", training_set.select_on, dev
@@ -86,7 +110,11 @@ class McorecParams(Params):
 
     def _model_references(self) -> Iterator[Reference]:
         def imported(kind: str) -> list[str]:
-            return [name for name, source in self.imports.items() if source.kind == kind]
+            return [
+                name
+                for name, source in (self.imports | self.local_imports).items()
+                if source.kind == kind
+            ]
 
         visual = [*self.lips, *self.tuned_lips, *imported("av-hubert")]
         recognisers = [*self.fused, *self.tuned, *imported("av-parakeet")]

@@ -9,6 +9,7 @@ from manyvoices.scoring.intervals import Estimate
 
 FORMAT = 1
 FILE = "result.json"
+CLEANED = "_cleaned"  # ends the name of a metric that was measured against cleaned labels
 
 
 @dataclass(frozen=True)

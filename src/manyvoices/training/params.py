@@ -28,6 +28,7 @@ class ScheduleParams(Params):
 
 
 class OptimiserParams(Params):
+    method: Literal["adamw", "muon"] = "adamw"
     betas: tuple[float, float]
     weight_decay: NonNegativeFloat
     clip_norm: PositiveFloat

@@ -19,6 +19,7 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.training.device import pick_device
 from manyvoices.training.history import Curves
 from manyvoices.training.monitor import Monitor
+from manyvoices.training.optimisers import make_optimiser
 from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
 from manyvoices.training.resume import SafeCheckpointIO, SaveNowAndThen
 from manyvoices.training.sampling import Loader, Source, draws
@@ -141,14 +142,8 @@ class _Module(LightningModule):
         nn.utils.clip_grad_norm_(self.learnt, self.settings.clip_norm, foreach=True)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
-        groups = [
-            {"params": nn.ModuleList(self.task.parts[name]).parameters(), "lr": rate}
-            for name, rate in self.schedule.rates.items()
-        ]
-        settings = self.settings
-        optimiser = torch.optim.AdamW(
-            groups, betas=settings.betas, weight_decay=settings.weight_decay, fused=True
-        )
+        parts = [(nn.ModuleList(self.task.parts[n]), r) for n, r in self.schedule.rates.items()]
+        optimiser = make_optimiser(parts, self.settings)
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, self.schedule.rate_factor)
         return {
             "optimizer": optimiser,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from manyvoices.core.files import write_text
+from manyvoices.core.files import write_json, write_text
 from manyvoices.core.hub import fetch
 from manyvoices.core.progress import cores, progress
 from manyvoices.media.encode import write_video
@@ -17,6 +17,7 @@ from manyvoices.simulation.demo import meetings, script
 from manyvoices.simulation.demo.params import DemoParams, MeetingParams
 from manyvoices.simulation.demo.people import DemoTalker, Person
 from manyvoices.simulation.demo.speech import Take, record
+from manyvoices.simulation.faults import plant_faults
 from manyvoices.simulation.recordings import simulate_recording
 from manyvoices.simulation.room import at_level, room_noise
 
@@ -102,6 +103,11 @@ def write_corpus(folder: Path, params: DemoParams, seed: int) -> None:
             ]
         for job in progress([pool.submit(job) for job in jobs], "Writing clips and recordings"):
             job.result()
+    planted = {
+        split: plant_faults(folder / "mcorec" / split, faults, seed)
+        for split, faults in params.faults.items()
+    }
+    write_json(folder / "planted-faults.json", planted)
 
 
 def _cast(params: DemoParams, seed: int) -> list[Person]:

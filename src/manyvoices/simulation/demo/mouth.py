@@ -33,6 +33,7 @@ POSE_OF = {phoneme: pose for phonemes, pose in VISEMES.items() for phoneme in ph
 
 STEPS_PER_FRAME = 4
 COARTICULATION_SECONDS = 0.025  # lips take time to move, so neighbouring sounds blend
+TIMING_SECONDS = 0.015  # lips lead or lag each sound, or their exact timing would give words away
 SUBPIXEL_BITS = 4
 
 
@@ -59,11 +60,13 @@ def at_rest(frames: int) -> Poses:
     return np.tile(np.array(REST, np.float32), (frames, 1))
 
 
-def poses_for(phones: Sequence[Phone], frames: int) -> Poses:
+def poses_for(phones: Sequence[Phone], frames: int, rng: Generator) -> Poses:
     rate = FRAME_RATE * STEPS_PER_FRAME
     steps = at_rest(frames * STEPS_PER_FRAME)
-    for phone in phones:
-        steps[round(phone.start * rate) : round(phone.end * rate)] = POSE_OF[phone.symbol]
+    edges = [phone.start for phone in phones] + [phones[-1].end]
+    ticks = np.sort(rng.normal(edges, TIMING_SECONDS).clip(0) * rate).round().astype(int)
+    for phone, start, end in zip(phones, ticks, ticks[1:], strict=False):
+        steps[start:end] = POSE_OF[phone.symbol]
     return _smooth(steps, COARTICULATION_SECONDS * rate)[STEPS_PER_FRAME // 2 :: STEPS_PER_FRAME]
 
 

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from manyvoices.core.params import Params
 from manyvoices.simulation.demo.script import TOPICS
+from manyvoices.simulation.faults import FaultParams
 from manyvoices.simulation.mixtures import Range
 from manyvoices.simulation.recordings import RecordingParams
 
@@ -34,12 +35,15 @@ class DemoParams(Params):
     unseen_speakers: NonNegativeInt  # heard only in dev and eval
     clips: PositiveInt
     recordings: RecordingParams
+    faults: dict[str, FaultParams] = Field(default_factory=dict)  # wrong labels, by split
     meetings: MeetingParams | None = None
 
     @model_validator(mode="after")
     def _can_be_cast(self) -> Self:
         if not set(self.recordings.counts) <= {"train", "dev", "eval"}:
             raise ValueError("recordings.counts takes the splits train, dev and eval")
+        if not set(self.faults) <= set(self.recordings.counts) - {"eval"}:
+            raise ValueError("faults takes the labelled splits of recordings.counts")
         for sizes in self.recordings.groups:
             if len(sizes) > self.topics or sum(sizes) > self.train_speakers:
                 raise ValueError(f"conversations of {sizes} need more topics or train_speakers")

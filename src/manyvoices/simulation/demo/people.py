@@ -79,6 +79,6 @@ class DemoTalker:
                 for phone in word.phones
             ]
             start = end
-        poses = mouth.poses_for(phones, frames)
+        poses = mouth.poses_for(phones, frames, rng)
         speech = Span(timed[0].start, timed[-1].end)
         return Utterance(script.text_of(sentence), samples, poses, speech, tuple(timed))

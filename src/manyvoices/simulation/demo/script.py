@@ -1,7 +1,7 @@
 """What the demo's people say: sentences of six slots, on six topics.
 
-Most words share their slot with one that looks much the same on the lips (Pat and Matt, peas and
-beans), as words in real speech do, so lip-reading alone cannot get them all.
+About half of the words share their slot with one that looks the same on the lips (Pete and Matt, red
+and wet), as words in real speech do, so lip-reading alone cannot get them all.
 """
 
 import zlib
@@ -11,8 +11,8 @@ from numpy.random import Generator
 
 Sentence = tuple[str, ...]  # one filler for each slot
 
-NAMES = ("Pat", "Matt", "Ben", "Meg", "Ted", "Kate", "Joe", "Ruth")
-VERBS = ("made", "packed", "needs", "takes", "wants", "found", "bought", "chose")
+NAMES = ("Pete", "Matt", "Ben", "Mick", "Ted", "Sid", "Kate", "Ned")
+VERBS = ("packed", "picked", "needs", "gets", "takes", "sells", "found", "chose")
 NUMBERS = ("two", "four", "five", "six", "eight", "nine", "ten", "three")
 ADJECTIVES = ("big", "pink", "red", "wet", "nice", "light", "old", "fresh")
 BACK_CHANNELS = ("Yes", "Right", "Okay", "Sure")
@@ -29,12 +29,12 @@ class Topic:
 
 
 TOPICS = (
-    Topic(("peas", "beans", "cakes", "onions"), ("for dinner", "in the kitchen")),
-    Topic(("pigs", "hens", "dogs", "goats"), ("on the farm", "at the zoo")),
-    Topic(("boats", "masts", "nets", "ships"), ("at sea", "in the harbor")),
-    Topic(("bells", "drums", "songs", "flutes"), ("for the band", "on stage")),
-    Topic(("hats", "belts", "socks", "coats"), ("for winter", "at the shop")),
-    Topic(("seeds", "weeds", "roses", "pots"), ("in the garden", "for spring")),
+    Topic(("peas", "beets", "cakes", "leeks"), ("for dinner", "in the kitchen")),
+    Topic(("dogs", "ducks", "hens", "goats"), ("on the farm", "at the zoo")),
+    Topic(("sails", "decks", "boats", "ships"), ("at sea", "in the harbor")),
+    Topic(("bells", "bands", "drums", "flutes"), ("for the show", "on stage")),
+    Topic(("belts", "pants", "socks", "coats"), ("for winter", "at the shop")),
+    Topic(("weeds", "reeds", "pots", "buds"), ("in the garden", "for spring")),
 )
 
 # Every possible sentence belongs to one split, by its text alone.

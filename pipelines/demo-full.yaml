@@ -1,0 +1,62 @@
+# The demo with all of the paper's ablations. It shares the demo's outputs and builds only the rest.
+extends: demo
+
+mcorec:
+  datasets:
+    ami: {reader: ami, path: outputs/demo/corpus/ami, role: train}
+  sets:
+    meetings:
+      parts:
+        meetings: &meetings
+          datasets: [ami]
+          window_seconds: 4
+          overlays: {hours: 0.05, meetings: [2, 3], seconds: 20, level_spread_db: 6}
+    recordings-and-meetings:
+      parts:
+        recordings: {datasets: [train-clean], window_seconds: 4}
+        meetings: *meetings
+
+  lips:
+    lips-zero-shot:  # as `lips`, without the recordings
+      set: clips
+      schedule: lips
+      augment: light
+      shape:
+        frame_size: 16
+        crop_size: 12
+        channels: [16, 32]
+        blocks: 1
+        width: 64
+        layers: 1
+        heads: 2
+        feed_forward: 128
+        position_kernel: 15
+        position_groups: 4
+        dropout: 0
+        attention_reach: 12
+  fused:
+    fused-zero-shot: {lips: lips-zero-shot, set: mixtures, schedule: fusion, augment: light}
+    fused-on-recordings: {lips: lips, set: recordings, schedule: fusion, augment: light}
+    fused-on-both: {lips: lips, set: recordings-and-meetings, schedule: fusion, augment: light}
+  tuned:
+    pretrained-zero-shot: {init: fused-zero-shot, set: mixtures, schedule: encoder, augment: light}
+    system1: {init: pretrained, set: recordings-and-meetings, schedule: finetune, augment: light}
+    zero-shot: {init: pretrained-zero-shot, set: meetings, schedule: finetune, augment: light}
+    no-pretraining: {init: fused-on-recordings, set: recordings, schedule: encoder, augment: light}
+    no-pretraining-ami:
+      {init: fused-on-both, set: recordings-and-meetings, schedule: encoder, augment: light}
+
+  decodings:
+    system1: {model: system1, decode: whole}
+    zero-shot: {model: zero-shot, decode: whole}
+    no-pretraining: {model: no-pretraining, decode: whole}
+    no-pretraining-ami: {model: no-pretraining-ami, decode: whole}
+    per-track: {model: system2, decode: per-track}
+    per-asd-segment: {model: system2, decode: per-asd-segment}
+  ablations:
+    system1: {decoding: system1, grouping: overlap}
+    zero-shot: {decoding: zero-shot, grouping: overlap}
+    no-pretraining: {decoding: no-pretraining, grouping: overlap}
+    no-pretraining-ami: {decoding: no-pretraining-ami, grouping: overlap}
+    per-track: {decoding: per-track, grouping: overlap}
+    per-asd-segment: {decoding: per-asd-segment, grouping: overlap}
