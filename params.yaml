@@ -1,5 +1,5 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: 6fb54af740cd
+# As written: c9a4510de120
 profile: demo
 out: outputs/demo
 code: src/manyvoices
@@ -173,7 +173,7 @@ mcorec:
   loss: {sigma: 0.02, omega: 0, ctc_weight: 0.5}
   augment:
     train:
-      random_crop: true
+      crop_shift: 4
       blur_sigma: [0.01, 0.5]
       rotation_share: 0.5
       rotation_degrees: [2, 10]

@@ -1,4 +1,4 @@
-"""The paper's model with random weights: a training step and a 6-minute decode. There is no peer."""
+"""The paper's model with random weights: a training step and a 6-minute decode. No peer."""
 
 from dataclasses import asdict
 from functools import partial

@@ -1,5 +1,5 @@
 # Real lips without the challenge data: your own mouth crops in LRS3's layout, under data/clips.
-# A tenth of the sentences is held out, and MCoRec-style recordings are simulated from both parts.
+# Some sentences are held out, and MCoRec-style recordings are simulated from both parts.
 extends: demo
 out: outputs/clips
 
@@ -17,29 +17,33 @@ simulate:
       gaps_per_minute: 1.5
 
 mcorec:
-  frame_size: 26
+  frame_size: 36
   datasets!:
     clips: {reader: lrs3, path: data/clips/trainval, share: [0, 0.92], role: train}
     train: {reader: mcorec, path: outputs/clips/corpus/train, role: train}
     dev: {reader: mcorec, path: outputs/clips/corpus/dev, role: dev}
   sets:
+    clips:
+      parts: &phrases
+        clips: {datasets: [clips], phrase_words: [2, 8]}
     lips:
-      parts!:
-        clips: {datasets: [clips]}
+      parts!: *phrases
     mixtures:
       parts:
         mixtures:
           mixtures: {distinct_speakers: false}  # so that a corpus of one talker will do
+  backbones:
+    backbone: {shape: {subsampling_channels: 32}}
   lips:
     lips:
       augment: lips
-      shape: {frame_size: 26, crop_size: 22, channels: [16, 32, 64], width: 96, feed_forward: 192, dropout: 0.1}
+      shape: {frame_size: 36, crop_size: 22, channels: [16, 32, 64], width: 96, feed_forward: 192, dropout: 0.1, skip_gaps: true}
   schedules:
-    backbone: {steps: 700}
-    lips: {steps: 2200}
-    encoder: {steps: 1000}
-    finetune: {steps: 600}
-  optimiser: {weight_decay: 0.1}
+    backbone: {steps: 1200}
+    lips: {steps: 1600}
+    encoder: {steps: 1800}
+    finetune: {steps: 400, rates: {fusion: 0.003, encoder: 0.003, decoder: 0.003}}
+  optimiser: {weight_decay: 0.05}
   augment:
-    light: {random_crop: true, video_mask_frames: 9}
-    lips: {join: 2, random_crop: true, brightness_share: 0.5, brightness: [0.02, 0.3], video_mask_frames: 4}
+    light: {crop_shift: 1, video_mask_frames: 14}
+    lips: {join: 2, crop_shift: 1, video_mask_frames: 2}

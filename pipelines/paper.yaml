@@ -108,7 +108,7 @@ mcorec:
   loss: {sigma: 0.02, omega: 0.1, ctc_weight: 0}
   augment:
     train:
-      random_crop: true
+      crop_shift: 4
       blur_sigma: [0.01, 0.5]
       rotation_share: 0.5
       rotation_degrees: [2, 10]

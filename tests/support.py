@@ -1,6 +1,8 @@
 """Small real inputs for tests: corpora that need no speech synthesis, and tiny models."""
 
+import contextlib
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, replace
@@ -27,6 +29,7 @@ from manyvoices.simulation.conversations import Utterance
 from manyvoices.simulation.demo import mouth
 from manyvoices.simulation.recordings import RecordingParams, simulate_recording
 from manyvoices.simulation.room import at_level
+from manyvoices.stages import profiles
 
 PROJECT = Path(__file__).parent.parent
 WORDS = ["red", "green", "blue", "cat", "dog", "bird", "runs", "sits", "flies", "here", "there"]
@@ -133,3 +136,30 @@ def run(*command, cwd=None, check=True, env=None):
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def resolved(profile):
+    with contextlib.chdir(PROJECT):
+        return profiles.resolve(profile)
+
+
+def workspace(folder, profile):
+    """What a fresh clone holds, switched to `profile`. The code is a copy, for DVC to watch."""
+    for name in ("pipelines", "src"):
+        shutil.copytree(PROJECT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    (folder / ".dvc").mkdir()
+    for name in (
+        "dvc.yaml",
+        "data.dvc",
+        ".dvcignore",
+        ".gitignore",
+        ".dvc/config",
+        ".dvc/.gitignore",
+    ):
+        shutil.copy(PROJECT / name, folder / name)
+    run("manyvoices", "profile", profile, cwd=folder)
+    run("git", "init", "--quiet", cwd=folder)
+    run("git", "add", ".", cwd=folder)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    run("git", *author, "commit", "--quiet", "--message", "Start", cwd=folder)
+    return folder

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.random import default_rng
 
-from manyvoices.avasr.examples import Mixtures, Overlays, Windows, draw_window
+from manyvoices.avasr.examples import Mixtures, Overlays, Phrases, Windows, draw_window
 from manyvoices.core.clock import frame_at, frames_until
 from manyvoices.core.types import Segment, Span
 from manyvoices.corpora import lrs3, mcorec
 from manyvoices.media.timeline import Media
-from manyvoices.simulation.mixtures import EMPTY, SILENT_SEAT, draw_recipes, mix
+from manyvoices.simulation.mixtures import EMPTY, SILENT_SEAT, MixtureParams, draw_recipes, mix
 from manyvoices.simulation.overlays import draw_overlays, overlay
 from tests.simulation.material import listed, mixing, overlaying, write_meetings
 from tests.support import prepared
@@ -142,3 +142,45 @@ def test_nobody_is_a_target_without_their_video(meetings):
     recipes = draw_overlays(changed, overlaying(meetings=(2, 2)), default_rng(0))
     targets = {speaker for _, _, speaker, _ in Overlays(changed, recipes, 3).items}
     assert targets == set(meetings[1][0].speakers)
+
+
+@given(seed=SEEDS)
+def test_a_phrase_is_a_run_of_words_with_just_their_frames(seed):
+    words = cues_of((1 + 0.4 * n, 0.4) for n in range(6))
+    clip = replace(listed("c", 4, ["c"]), words=words)
+    example = Phrases([(clip, Media(16))], (2, 4)).draw(0, default_rng(seed))
+    said, (_, first, stop) = example.text.split(), example.audio.args
+    assert 2 <= len(said) <= 4
+    assert example.mouth.args[1:] == (first, stop)
+    assert said == [word.text for word in words if first < 25 * (word.start + 0.2) < stop]
+
+
+def test_a_clip_without_word_times_is_one_phrase():
+    example = Phrases([(listed("c", 3, ["c"]), Media(16))], (2, 4)).draw(0, default_rng(0))
+    assert (example.frames, example.text) == (75, "word")
+
+
+def test_the_last_cue_of_a_recording_is_drawn_too():
+    cues, rng = cues_of([(1, 3), (5, 3), (9, 3)]), default_rng(0)
+    assert {w for _ in range(60) for w in draw_window(cues, (0, 305), 125, rng)[2].split()} == {
+        "w0",
+        "w1",
+        "w2",
+    }
+
+
+def test_staggering_moves_the_other_talkers_and_never_the_target(clips):
+    spoken = [(clip, Media(16)) for clip in lrs3.read(clips)]
+    params = MixtureParams(
+        counts={2: 1},
+        clip_seconds=(0, 9),
+        quieter_db=(40, 40),
+        silent_face_share=0,
+        distinct_speakers=True,
+    )
+    recipes = draw_recipes([clip for clip, _ in spoken], params, default_rng(0))
+    plain, moved = (
+        Mixtures(spoken, recipes, stagger=on).draw(0, default_rng(1)).audio()
+        for on in (False, True)
+    )
+    assert 0 < np.linalg.norm(moved - plain) < 0.03 * np.linalg.norm(plain)

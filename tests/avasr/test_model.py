@@ -140,6 +140,17 @@ def test_visual_chunks_are_independent_and_slabs_change_nothing(monkeypatch):
     )
 
 
+@torch.no_grad()
+def test_skipped_gaps_leave_the_frames_beside_them_as_at_a_clips_end():
+    resnet = visual.MouthResNet(replace(VISUAL, skip_gaps=True)).eval()
+    frames, valid = random_inputs(20).frames, torch.ones(1, 20, dtype=torch.bool)
+    frames[:, 12:16] = 0
+    vectors = resnet(frames, valid)
+    assert not vectors[12:16].any()
+    torch.testing.assert_close(vectors[:12], resnet(frames[:, :12], valid[:, :12]))
+    assert not resnet(frames * 0, valid).any()
+
+
 def test_blends_are_convex_sums_of_the_visual_states():
     fusions, states = tiny_model().fusions, torch.randn(VISUAL.layers + 1, 2, 5, VISUAL.width)
     for fusion, blended in zip(fusions, blend(fusions, states), strict=True):

@@ -21,11 +21,10 @@ def centre_crop(frames: Frames, size: int) -> Frames:
 
 
 def augment_frames(frames: Frames, size: int, params: AugmentParams, rng: Generator) -> Frames:
-    if params.random_crop:
-        top, left = rng.integers(frames.shape[1] - size + 1, size=2)
-        frames = frames[:, top : top + size, left : left + size].copy()
-    else:
-        frames = centre_crop(frames, size).copy()
+    margin = (frames.shape[1] - size) // 2
+    shift = min(params.crop_shift, margin)
+    top, left = margin + rng.integers(-shift, shift + 1, size=2)
+    frames = frames[:, top : top + size, left : left + size].copy()
     if params.blur_sigma:
         sigma = rng.uniform(*params.blur_sigma)
         for frame in frames:

@@ -50,6 +50,9 @@ class VisualConfig:
     dropout: float
     chunk_frames: int = 500
     attention_reach: int | None = None  # frames to either side; None is the whole chunk
+    # Keep black frames out of the ResNet. Beside them the movement of real lips is too faint for a
+    # new encoder to pick up; the published one has learnt to see them.
+    skip_gaps: bool = False
 
     def __post_init__(self) -> None:
         _require_divisible(self.width, heads=self.heads, position_groups=self.position_groups)

@@ -103,6 +103,46 @@ def draw_window(
     return first, stop, text
 
 
+class Phrases:
+    """A random run of each clip's words, cut out at their times; a clip without times is whole.
+
+    Clips that all start with silence and follow one pattern tempt a new model to recite the pattern
+    at the clip's edge, and it may never find the words. Phrases leave it no such pattern.
+    """
+
+    MARGIN_FRAMES = 8  # the most that is kept before a clip's first word and after its last
+
+    def __init__(self, clips: Sequence[tuple[Recording, Media]], words: tuple[int, int]) -> None:
+        self.clips, self.words = clips, sorted(words)
+        self.seconds: Sequence[float] = [
+            (clip.words[-1].end - clip.words[0].start) * min(sum(words) / 2 / len(clip.words), 1)
+            if clip.words
+            else clip.duration
+            for clip, _ in clips
+        ]
+
+    def draw(self, index: int, rng: Generator) -> Example:
+        clip, media = self.clips[index]
+        first, stop, said = 0, clip.frames, clip.transcript or ()
+        if clip.words:
+            count = min(int(rng.integers(*self.words, endpoint=True)), len(clip.words))
+            start = int(rng.integers(len(clip.words) - count + 1))
+            said = clip.words[start : start + count]
+            before, after = rng.integers(self.MARGIN_FRAMES + 1, size=2).tolist()
+            first = max(frame_at(said[0].start) - before * (start == 0), 0)
+            stop = frames_until(said[-1].end) + after * (said[-1] is clip.words[-1])
+            stop = max(min(stop, clip.frames), first + 1)
+        return Example(
+            stop - first,
+            " ".join(segment.text for segment in said),
+            partial(media.audio, clip, first, stop),
+            partial(media.mouth, clip.speakers[0], first, stop),
+        )
+
+    def name(self, index: int) -> str:
+        return self.clips[index][0].id
+
+
 class Mixtures:
     """Every talker of every mixture, and its silent face if it has one."""
 
@@ -181,6 +221,8 @@ def examples_of(training_set: TrainingSet) -> list[Examples]:
             parts.append(
                 Mixtures(recordings, training_set.recipes(name), stagger=part.mixtures.stagger)
             )
+        elif part.phrase_words:
+            parts.append(Phrases(recordings, part.phrase_words))
         elif part.overlays:
             parts.append(Overlays(recordings, training_set.recipes(name), part.window_seconds))
         else:

@@ -75,11 +75,11 @@ def path_sums(arcs: Arcs) -> tuple[Tensor, Tensor]:
     before, after = np.full((2, *arcs.blank.shape), -np.inf)
     for row in range(len(before)):
         cells = (row, slice(int(arcs.steps[row])), slice(int(arcs.tokens[row]) + 1))
-        scores = (
+        blank, label, slot = (
             np.ascontiguousarray(x[cells].numpy()) for x in (arcs.blank, arcs.label, arcs.slot)
         )
         jumps = np.array(arcs.blank_jumps), np.array(arcs.label_jumps)
-        before[cells], after[cells] = _row_sums(*scores, *jumps)
+        before[cells], after[cells] = _row_sums(blank, label, slot, *jumps)
     return torch.from_numpy(before), torch.from_numpy(after)
 
 

@@ -32,7 +32,7 @@ def path_sums_gpu(arcs: Arcs) -> tuple[Tensor, Tensor]:
     return sums[0], sums[1]
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def _sweep(
     blank: tl.tensor,
     label: tl.tensor,

@@ -27,7 +27,9 @@ class Inputs:
     seen: Tensor | None = None  # the visual encoder's states for `frames`, if already known
 
     def to(self, device: torch.device) -> "Inputs":
-        return Inputs(**{name: x if x is None else x.to(device) for name, x in vars(self).items()})
+        return replace(
+            self, **{name: x.to(device) for name, x in vars(self).items() if x is not None}
+        )
 
 
 class AVParakeet(nn.Module):

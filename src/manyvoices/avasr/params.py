@@ -12,7 +12,7 @@ class AugmentParams(Params):
     """What is left out is off."""
 
     join: PositiveInt = 1  # examples laid end to end in a row, so that clips resemble recordings
-    random_crop: bool = False
+    crop_shift: NonNegativeInt = 0  # pixels by which the crop may leave the centre
     blur_sigma: tuple[PositiveFloat, PositiveFloat] | None = None
     rotation_share: float = Field(0, ge=0, le=1)  # of the examples
     rotation_degrees: tuple[NonNegativeFloat, NonNegativeFloat] = (0, 0)  # a walk's noise and limit

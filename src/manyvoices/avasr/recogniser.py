@@ -103,13 +103,16 @@ class Recogniser:
         def seconds(step: int) -> float:
             return min(stretch.first + step * FRAMES_PER_STEP, stretch.stop) / FRAME_RATE
 
+        def piece_of(token: Token) -> str:
+            return self.tokenizer.id_to_token(token.id) or UNKNOWN
+
         grouped: list[list[Token]] = []
         for token in tokens:
-            if not grouped or self.tokenizer.id_to_token(token.id).startswith(WORD_START):
+            if not grouped or piece_of(token).startswith(WORD_START):
                 grouped.append([])
             grouped[-1].append(token)
         for word in grouped:
-            pieces = (self.tokenizer.id_to_token(token.id) for token in word)
+            pieces = (piece_of(token) for token in word)
             if text := "".join(piece for piece in pieces if piece != UNKNOWN).lstrip(WORD_START):
                 end = word[-1].step + max(word[-1].duration, 1)
                 yield Segment(stretch.speaker.name, seconds(word[0].step), seconds(end), text)

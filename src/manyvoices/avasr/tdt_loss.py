@@ -57,7 +57,7 @@ def tdt_loss(
     )
     with torch.autocast(device, enabled=False):
         joint = (x.to(dtype).contiguous() for x in (encoded, predicted, head.weight, head.bias))
-        losses: Tensor = _FusedLoss.apply(*joint, lattice)
+        losses: Tensor = _FusedLoss.apply(*joint, lattice)  # type: ignore[no-untyped-call]
     return losses
 
 

@@ -19,8 +19,10 @@ def new_tokenizer(model: models.Model) -> Tokenizer:
 
 
 def train_tokenizer(texts: Iterable[str], size: int) -> Tokenizer:
-    """At most `size` pieces, found by BPE. Those that were only steps on the way to longer ones are
-    left out, since each costs an output of the joint network; text is cut into the fewest pieces."""
+    """At most `size` pieces, found by BPE. Text is then cut into the fewest of them.
+
+    Pieces that were only steps towards longer ones are left out: each costs an output of the joint.
+    """
     words = Counter(word for text in texts for word in text.split())
     tokenizer = new_tokenizer(models.BPE(unk_token=UNKNOWN))
     trainer = trainers.BpeTrainer(vocab_size=size, special_tokens=[UNKNOWN], show_progress=False)

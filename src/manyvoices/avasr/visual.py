@@ -41,6 +41,7 @@ class MouthResNet(nn.Module):
 
     def __init__(self, config: VisualConfig) -> None:
         super().__init__()
+        self.skip_gaps, self.channels = config.skip_gaps, config.channels[-1]
         inputs = config.channels[0]
         self.stem = nn.Sequential(
             nn.Conv2d(STEM_FRAMES, inputs, 7, 2, 3, bias=False),
@@ -57,16 +58,24 @@ class MouthResNet(nn.Module):
 
     def forward(self, frames: Tensor, valid: Tensor) -> Tensor:
         """(batch, time, height, width) bytes to (valid frames, channels)."""
-        pixels = (frames / 255 - PIXEL_MEAN) / PIXEL_DEVIATION * valid[:, :, None, None]
+        shown = valid & frames.flatten(2).amax(2).bool() if self.skip_gaps else valid
         margin = STEM_FRAMES // 2
-        neighbours = functional.pad(pixels, (0, 0, 0, 0, margin, margin)).unfold(1, STEM_FRAMES, 1)
-        where = valid.nonzero()
-        slab = len(where) if self.training else max(SLAB_PIXELS // frames[0, 0].numel(), 1)
-        vectors = []
-        for row, time in (part.unbind(1) for part in where.split(slab)):
-            images = neighbours[row, time].contiguous().permute(0, 3, 1, 2)  # channels last
+        offsets = torch.arange(-margin, margin + 1, device=frames.device)
+        has_picture = functional.pad(shown, (margin, margin))
+        where = shown.nonzero()
+        slab = len(where) if self.training else SLAB_PIXELS // frames[0, 0].numel()
+        vectors = [self.stem[0].weight.new_zeros(0, self.channels)]
+        for part in where.split(max(slab, 1)) if len(where) else ():
+            row, time = part[:, :1], part[:, 1:]
+            present = has_picture[row, time + offsets + margin]
+            # An absent neighbour is stood in for by the frame itself, or else by zeros.
+            images = (frames[row, time + offsets * present] / 255 - PIXEL_MEAN) / PIXEL_DEVIATION
+            if not self.skip_gaps:
+                images *= present[:, :, None, None]
+            images = images.contiguous(memory_format=torch.channels_last)
             vectors.append(self.stages(self.stem(images)).mean((2, 3)))
-        return torch.cat(vectors)
+        found = torch.cat(vectors)
+        return found.new_zeros(int(valid.sum()), self.channels).index_put((shown[valid],), found)
 
 
 class VisualEncoder(nn.Module):
@@ -115,7 +124,7 @@ class VisualEncoder(nn.Module):
 
         state = self.encoder.dropout(state + self.encoder.pos_conv_embed(state))
         mask = attention_mask(valid, self.config.attention_reach)
-        states = state.new_empty(len(self.encoder.layers) + 1, *state.shape)
+        states: Tensor = state.new_empty(len(self.encoder.layers) + 1, *state.shape)
         for index, layer in enumerate(self.encoder.layers):
             states[index] = state
             state = layer(state, attention_mask=mask)

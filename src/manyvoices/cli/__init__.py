@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from manyvoices.cli import audit, compare, profile, score, stage, transcribe, ui
+from manyvoices.cli import audit, compare, doctor, profile, score, stage, transcribe, ui
 from manyvoices.core.errors import InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(profile.profile)
 app.command()(audit.audit)
+app.command()(doctor.doctor)
 app.command()(compare.compare)
 app.command()(ui.ui)
 app.command()(transcribe.transcribe)

@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,9 +28,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
-@functools.cache
-def adapter(shape: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(shape)
+adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def describe(error: ValidationError, prefix: str = "") -> str:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from tqdm import tqdm
 
@@ -23,7 +23,8 @@ def progress(
     items: Iterable[T] | None, label: str, total: int | None = None, done: int = 0
 ) -> "tqdm[T]":
     interval = 0.2 if sys.stderr.isatty() else 10.0  # a log file needs few lines
-    return tqdm(items, label, total, initial=done, mininterval=interval, delay=1, smoothing=0.05)
+    bar = tqdm(items, label, total, initial=done, mininterval=interval, delay=1, smoothing=0.05)
+    return cast("tqdm[T]", bar)
 
 
 def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:

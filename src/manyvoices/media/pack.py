@@ -13,8 +13,7 @@ from manyvoices.media.decode import Frames, Samples
 from manyvoices.media.timeline import Media
 
 FORMAT = 1
-INDEX, AUDIO, VIDEO = "pack.json", "audio.int16", "video.uint8"
-FULL_SCALE = np.float32(32767)
+INDEX, AUDIO, VIDEO = "pack.json", "audio.float32", "video.uint8"
 
 
 @dataclass
@@ -31,8 +30,8 @@ class PackWriter:
         self.index = Index(FORMAT, frame_size)
 
     def add_audio(self, recording_id: str, samples: Samples) -> None:
-        quantised = np.round(np.clip(samples, -1, 1) * FULL_SCALE).astype(np.int16)
-        self.index.audio[recording_id] = self._append(AUDIO, quantised, quantised.itemsize)
+        # As decoded, so that a model gives the same words from a pack and from the files.
+        self.index.audio[recording_id] = self._append(AUDIO, samples, samples.itemsize)
 
     def add_video(self, path: str, frames: Frames) -> None:
         self.index.video[path] = self._append(VIDEO, frames, self.index.frame_size**2)
@@ -40,7 +39,7 @@ class PackWriter:
     def finish(self) -> None:
         write_json(self.folder / INDEX, self.index)
 
-    def _append(self, name: str, rows: NDArray[np.integer], row_bytes: int) -> tuple[int, int]:
+    def _append(self, name: str, rows: NDArray[np.number], row_bytes: int) -> tuple[int, int]:
         with (self.folder / name).open("ab") as file:
             start = file.tell() // row_bytes
             rows.tofile(file)
@@ -56,8 +55,8 @@ class PackedMedia(Media):
 
     # Mapped on first use, so that a loader process maps the files instead of receiving a copy.
     @cached_property
-    def _audio(self) -> NDArray[np.int16]:
-        return np.asarray(np.memmap(self.folder / AUDIO, np.int16, "r"))
+    def _audio(self) -> Samples:
+        return np.asarray(np.memmap(self.folder / AUDIO, np.float32, "r"))
 
     @cached_property
     def _video(self) -> Frames:
@@ -65,8 +64,7 @@ class PackedMedia(Media):
         return pixels.reshape(-1, self.frame_size, self.frame_size)
 
     def _samples(self, recording: Recording, start: int, stop: int) -> Samples:
-        held = self._audio[slice(*self.index.audio[recording.id])][start:stop]
-        return np.divide(held, FULL_SCALE, dtype=np.float32)
+        return self._audio[slice(*self.index.audio[recording.id])][start:stop]
 
     def _frames(self, path: str, first: int, stop: int) -> Frames:
         return self._video[slice(*self.index.video[path])][first:stop]

@@ -120,7 +120,7 @@ def mix(
 ) -> Samples:
     """Each seat's sound is rotated by its share of a full turn."""
     mixture = np.zeros(recipe["frames"] * SAMPLES_PER_FRAME, np.float32)
-    for seat in np.flatnonzero(recipe["clip"][:SILENT_SEAT] != EMPTY):
+    for seat in np.flatnonzero(recipe["clip"][:SILENT_SEAT] != EMPTY).tolist():
         clip, media = clips[recipe["clip"][seat]]
         samples = at_level(media.audio(clip, 0, clip.frames), recipe["decibels"][seat])
         start = recipe["first"][seat] * SAMPLES_PER_FRAME

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from manyvoices.core.files import check_format, read_json, write_json
 from manyvoices.core.params import Params
@@ -27,14 +27,15 @@ FILE = "set.json"
 class PartParams(Params):
     datasets: list[str] = Field(min_length=1)
     window_seconds: PositiveFloat = 50
-    # With neither of these, the recordings are used as they are.
+    # With none of these, the recordings are used as they are.
+    phrase_words: tuple[PositiveInt, PositiveInt] | None = None  # cuts clips at their word times
     mixtures: MixtureParams | None = None
     overlays: OverlayParams | None = None
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
-        if self.mixtures and self.overlays:
-            raise ValueError("a part has mixtures or overlays; make two parts to have both")
+        if sum(map(bool, (self.phrase_words, self.mixtures, self.overlays))) > 1:
+            raise ValueError("a part has phrase_words, mixtures or overlays; make a part for each")
         return self
 
 

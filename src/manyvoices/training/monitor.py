@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
+from tqdm import tqdm
 
 from manyvoices.core.progress import progress
 from manyvoices.training.history import Curves
@@ -31,7 +32,7 @@ class Monitor(Callback):
         self.curves, self.losses, self.best = (state_dict[key] for key in self.state_dict())
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.bar = progress(None, self.label, trainer.max_steps, trainer.global_step)
+        self.bar: tqdm[None] = progress(None, self.label, trainer.max_steps, trainer.global_step)
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any

@@ -112,7 +112,7 @@ def change_of_shape(mouth: Frames) -> NDArray[np.float32]:
             cause = _without(cause, earlier)
         causes.append(cause / (np.linalg.norm(cause, axis=1, keepdims=True) + np.float32(1e-3)))
         change = _without(change, causes[-1])
-    lit = mouth.any(axis=(1, 2))
+    lit = mouth.max(axis=(1, 2)) > 0
     return np.where(lit[1:] & lit[:-1], np.abs(change).mean(axis=1), np.float32("nan"))
 
 

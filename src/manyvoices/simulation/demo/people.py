@@ -55,7 +55,7 @@ class DemoTalker:
 
     def _say(self, sentence: script.Sentence, rng: Generator) -> Utterance:
         takes = (self.takes[filler] for filler in sentence)
-        words = [word for choices in takes for word in choices[rng.integers(len(choices))]]
+        words = [word for choices in takes for word in choices[int(rng.integers(len(choices)))]]
         stretch = self.person.stretch * rng.uniform(0.93, 1.07)
         voiced = revoice(
             np.concatenate([word.samples for word in words]),

@@ -1,7 +1,7 @@
 """What the demo's people say: sentences of six slots, on six topics.
 
-About half of the words share their slot with one that looks the same on the lips (Pete and Matt, red
-and wet), as words in real speech do, so lip-reading alone cannot get them all.
+About half of the words share their slot with one that looks the same on the lips (Pete and Matt,
+red and wet), as words in real speech do, so lip-reading alone cannot get them all.
 """
 
 import zlib

@@ -1,0 +1,168 @@
+"""Whether this machine has what the active profile needs. Nothing is downloaded or changed."""
+
+import importlib.util
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from huggingface_hub import HfApi, snapshot_download
+from huggingface_hub.errors import HfHubHTTPError
+
+from manyvoices.core.errors import InputError
+from manyvoices.core.files import visible
+from manyvoices.corpora.dataset import SourceParams
+from manyvoices.stages.schema import Profile
+from manyvoices.tracking.store import local_store
+
+HOW_TO_GET = {
+    "mcorec": "Sign the CHiME-9 MCoRec data agreement, then unpack this split's archives there.",
+    "lrs3": "Put clips there as <talker>/<clip>.mp4 and .txt (docs/corpora.md).",
+    "avyt": "Download the shards of the dataset nguyenvulebinh/AVYT there; do not unpack them.",
+    "ami": "Download AMI's Array1-01 audio, close-ups and manual annotations there (docs/ami.md).",
+}
+# A checkpoint of the published size takes 4.9 GB, and DVC's cache holds a second copy.
+FULL_SIZE_MODEL_GB, SMALL_RUN_GB = 10, 2
+FULL_SIZE_STEP_GB_A_SECOND, FULL_SIZE_STATE_GB = 43.1 / 800, 12.3  # docs/results.md
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Literal["ok", "note", "missing"]
+    subject: str
+    detail: str
+
+
+def examine(profile: Profile) -> list[Finding]:
+    checks = (_corpora, _checkpoints, _packages, _device, _disk, _record)
+    return [finding for check in checks for finding in check(profile)]
+
+
+def _corpora(profile: Profile) -> Iterator[Finding]:
+    track = profile.mcorec
+    sources: list[SourceParams] = [*track.crops.values(), *track.datasets.values()]
+    sources += [simulation.clips for simulation in profile.simulate.values()]
+    for path, reader in {source.path: source.reader for source in sources}.items():
+        if path.is_relative_to(profile.out):
+            continue  # a stage makes it
+        if path.is_file() or (path.is_dir() and visible(path)):
+            yield _readable(path, reader)
+        else:
+            advice = HOW_TO_GET.get(reader, "See docs/corpora.md.")
+            yield Finding("missing", f"corpus {path}", advice)
+
+
+def _readable(path: Path, reader: str) -> Finding:
+    if reader != "mcorec":  # listing a corpus of clips takes minutes
+        return Finding("ok", f"corpus {path}", "is there")
+    try:
+        recordings = SourceParams(reader=reader, path=path).read()
+    except InputError as error:
+        return Finding("missing", f"corpus {path}", str(error))
+    return Finding("ok", f"corpus {path}", f"{len(recordings)} recordings")
+
+
+def _checkpoints(profile: Profile) -> Iterator[Finding]:
+    for source in dict.fromkeys(one.source for one in profile.mcorec.local_imports.values()):
+        if Path(source).exists():
+            yield Finding("ok", f"checkpoint {source}", "is there")
+        else:
+            yield Finding("missing", f"checkpoint {source}", "Download it to that path.")
+    published = [one.source for one in profile.mcorec.imports.values()]
+    for source in dict.fromkeys(
+        [*published, *(s.voice_source for s in profile.synthesise.values())]
+    ):
+        yield _on_hub(source)
+
+
+def _on_hub(source: str) -> Finding:
+    subject, (repository, _, revision) = f"checkpoint {source}", source.partition("@")
+    if Path(source).exists():
+        return Finding("ok", subject, "is there")
+    try:
+        HfApi().model_info(repository, revision=revision or None, timeout=10)
+    except HfHubHTTPError as error:
+        cause = f"The hub answers {error.response.status_code}; if it is gated, run `hf auth login`"
+    except Exception as error:  # the hub's client raises many kinds for "no connection"
+        cause = f"The hub cannot be reached ({type(error).__name__})"
+    else:
+        return Finding("ok", subject, "is on the hub")
+    try:
+        snapshot_download(
+            repository, revision=revision or None, local_files_only=True, allow_patterns=[]
+        )
+    except (OSError, ValueError):
+        return Finding("missing", subject, f"{cause}. Or give a copy's path (docs/checkpoints.md).")
+    return Finding("note", subject, f"{cause}, but files of it are cached here.")
+
+
+def _packages(profile: Profile) -> Iterator[Finding]:
+    if profile.synthesise and not all(map(importlib.util.find_spec, ("piper", "parselmouth"))):
+        yield Finding("missing", "extra demo", "The demo corpus needs it. Run `make install`.")
+    if _is_full_size(profile) and not importlib.util.find_spec("nemo"):
+        yield Finding(
+            "note", "extra nemo", "Without it, Parakeet's import is not checked against NeMo."
+        )
+
+
+def _device(profile: Profile) -> Iterator[Finding]:
+    import torch
+
+    if profile.compute.device == "cpu" or not torch.cuda.is_available():
+        if profile.compute.device == "cuda" or _is_full_size(profile):
+            yield Finding("missing", "GPU", "This profile needs one, and a CUDA build of torch.")
+        else:
+            yield Finding("ok", "device", "CPU")
+        return
+    card = torch.cuda.get_device_properties(0)
+    seconds = max(schedule.batch_seconds for schedule in profile.mcorec.schedules.values())
+    needed = FULL_SIZE_STATE_GB + FULL_SIZE_STEP_GB_A_SECOND * seconds
+    if _is_full_size(profile) and card.total_memory / 1e9 < needed:
+        advice = f"A batch takes about {needed:.0f} GB. Lower the schedules' batch_seconds."
+        yield Finding("missing", f"memory on {card.name}", advice)
+    else:
+        yield Finding("ok", "device", f"{card.name}, {card.total_memory / 1e9:.0f} GB")
+
+
+def _disk(profile: Profile) -> Iterator[Finding]:
+    track = profile.mcorec
+    unbuilt = [
+        name
+        for name in (*track.imports, *track.local_imports, *track.fused, *track.tuned)
+        if not (profile.out / "mcorec/models" / name).exists()
+    ]
+    needed = SMALL_RUN_GB + FULL_SIZE_MODEL_GB * len(unbuilt) * _is_full_size(profile)
+    existing = next(path for path in (profile.out, *profile.out.parents) if path.exists())
+    free = shutil.disk_usage(existing).free / 1e9
+    detail = f"{free:.0f} GB free; models need about {needed} GB, and prepared data more"
+    if free < needed:
+        yield Finding("missing", "disk", f"{detail}. Free some, or move to a larger disk.")
+    else:
+        yield Finding("ok", "disk", detail)
+
+
+def _record(profile: Profile) -> Iterator[Finding]:
+    if store := local_store():
+        if os.access(store if store.exists() else store.parent, os.W_OK):
+            yield Finding("ok", "MLflow store", str(store))
+        else:
+            yield Finding("missing", "MLflow store", f"Make {store} writable.")
+        return
+
+    from mlflow.exceptions import MlflowException
+
+    from manyvoices.tracking.store import connect
+
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")  # or a dead server takes minutes
+    try:
+        connect().search_experiments(max_results=1)
+    except MlflowException:
+        yield Finding("missing", "MLflow store", "MLFLOW_TRACKING_URI does not answer. Check it.")
+    else:
+        yield Finding("ok", "MLflow store", "MLFLOW_TRACKING_URI answers")
+
+
+def _is_full_size(profile: Profile) -> bool:
+    return profile.mcorec.audio_backbone not in profile.mcorec.backbones
