@@ -1,5 +1,6 @@
 # One graph for every profile. Each `foreach` runs over a section of params.yaml, so a profile adds
 # or removes stages by naming or leaving out models, sets and ablations.
+# Raw data comes first among a stage's dependencies, so that DVC names it when it is missing.
 vars:
   # An activated environment comes first; .venv serves when dvc is called by its path.
   # The MALLOC settings stop glibc from returning every freed tensor to the system.
@@ -36,8 +37,8 @@ stages:
       cmd: ${stage} clip_recordings ${key}
       params: [seed, "simulate.${key}"]
       deps:
-        - ${out}/code/clip_recordings
         - ${item.clips.path}
+        - ${out}/code/clip_recordings
       outs:
         - ${out}/${key}
 
@@ -48,8 +49,8 @@ stages:
       cmd: ${stage} crop_mouths mcorec ${key}
       params: ["mcorec.crops.${key}"]
       deps:
-        - ${out}/code/crop_mouths
         - ${item.path}
+        - ${out}/code/crop_mouths
       outs:
         - ${out}/mcorec/mouths/${key}
 
@@ -60,8 +61,8 @@ stages:
       cmd: ${stage} prepare mcorec ${key}
       params: [mcorec.frame_size, "mcorec.datasets.${key}"]
       deps:
-        - ${out}/code/prepare
         - ${item.path}
+        - ${out}/code/prepare
       outs:
         - ${out}/mcorec/data/${key}
 
@@ -118,8 +119,8 @@ stages:
       cmd: ${stage} mcorec_import ${key} local_imports
       params: ["mcorec.local_imports.${key}"]
       deps:
-        - ${out}/code/mcorec_import
         - ${item.source}
+        - ${out}/code/mcorec_import
       outs:
         - ${out}/mcorec/models/${key}
 

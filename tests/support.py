@@ -103,7 +103,7 @@ def prepared(folder, source, reader="mcorec", role="train", **more):
 
 
 def tiny_tokenizer():
-    return train_tokenizer(WORDS, 40)
+    return train_tokenizer(WORDS, 100)
 
 
 def tiny_model(variant="gate", position="output", **changes):

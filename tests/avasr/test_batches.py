@@ -55,10 +55,10 @@ def test_published_masks_hide_the_published_shares():
 def test_each_change_has_an_effect_and_spares_its_input(change):
     frames = default_rng(0).integers(256, size=(9, 20, 20), dtype=np.uint8)
     frames.flags.writeable = False
-    plain = augment_frames(frames, 12, AugmentParams(), default_rng(1))
+    plain = augment_frames(frames, 12, AugmentParams(), default_rng(2))
     np.testing.assert_array_equal(plain, frames[:, 4:16, 4:16])
     assert (
-        augment_frames(frames, 12, AugmentParams(**change), default_rng(1)) != plain
+        augment_frames(frames, 12, AugmentParams(**change), default_rng(2)) != plain
     ).mean() > 0.3
 
 

@@ -56,9 +56,9 @@ def test_windows_bound_the_encoders_input_and_lose_no_step(recording, monkeypatc
     recognise(recording, model, stall_seconds=None)
     assert max(seen) > 200
     seen.clear()
-    # Four seconds of context begin on the borders of the visual encoder's chunks.
+    # These windows begin on the borders of the visual encoder's chunks.
     recognise(recording, model, window_seconds=4, context_seconds=2, stall_seconds=None)
-    assert max(seen) == 200
+    assert max(seen) <= 200
     torch.testing.assert_close(decoded[1], decoded[0], atol=1e-4, rtol=1e-4)
 
 

@@ -132,5 +132,6 @@ def test_paper_says_what_is_missing_before_any_work(tmp_path):
     assert {"corpus data/mcorec/dev", "checkpoint nvidia/parakeet-tdt-0.6b-v2"} <= missing
     assert not any("outputs" in subject for subject in missing)
 
-    planned = run("dvc", "repro", "--dry", cwd=folder, check=False)
-    assert "mcorec-score@zero-shot" in planned.stdout
+    lacking = run("dvc", "repro", "--dry", "--keep-going", cwd=folder, check=False).stderr
+    assert all(path in lacking for path in ("data/ami", "data/avyt/avyt", "data/mcorec/dev"))
+    assert "mcorec-score@zero-shot" in run("dvc", "repro", "--dry", "--force", cwd=folder).stdout

@@ -113,7 +113,7 @@ class Phrases:
     MARGIN_FRAMES = 8  # the most that is kept before a clip's first word and after its last
 
     def __init__(self, clips: Sequence[tuple[Recording, Media]], words: tuple[int, int]) -> None:
-        self.clips, self.words = clips, sorted(words)
+        self.clips, self.words = clips, (min(words), max(words))
         self.seconds: Sequence[float] = [
             (clip.words[-1].end - clip.words[0].start) * min(sum(words) / 2 / len(clip.words), 1)
             if clip.words

@@ -64,7 +64,7 @@ class MouthResNet(nn.Module):
         has_picture = functional.pad(shown, (margin, margin))
         where = shown.nonzero()
         slab = len(where) if self.training else SLAB_PIXELS // frames[0, 0].numel()
-        vectors = [self.stem[0].weight.new_zeros(0, self.channels)]
+        vectors = [torch.zeros(0, self.channels, device=frames.device)]
         for part in where.split(max(slab, 1)) if len(where) else ():
             row, time = part[:, :1], part[:, 1:]
             present = has_picture[row, time + offsets + margin]

@@ -1,6 +1,7 @@
 """Registered models, one for each track. A version is a bundle of files with the code to run it."""
 
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -59,7 +60,12 @@ def _log_model(
     import mlflow
 
     mlflow.set_tracking_uri(client.tracking_uri)
-    with tempfile.TemporaryDirectory() as scratch, mlflow.start_run(run_id):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        mlflow.start_run(run_id),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", ".*input example")  # it would be a path on this machine
         bundle = Path(scratch, BUNDLE)
         bundle.mkdir()
         package.fill(bundle)
