@@ -1,6 +1,7 @@
 # One graph for every profile. Each `foreach` runs over a section of params.yaml, so a profile adds
 # or removes stages by naming or leaving out models, sets and ablations.
 # Raw data comes first among a stage's dependencies, so that DVC names it when it is missing.
+# Outputs that hold a corpus's sound or faces are never pushed: corpora are under data agreements.
 vars:
   # An activated environment comes first; .venv serves when dvc is called by its path.
   # The MALLOC settings stop glibc from returning every freed tensor to the system.
@@ -39,8 +40,10 @@ stages:
       deps:
         - ${item.clips.path}
         - ${out}/code/clip_recordings
+        - ${out}/code/reader-${item.clips.reader}
       outs:
-        - ${out}/${key}
+        - ${out}/${key}:
+            push: false
 
   mcorec-crop:
     foreach: ${mcorec.crops}
@@ -51,8 +54,10 @@ stages:
       deps:
         - ${item.path}
         - ${out}/code/crop_mouths
+        - ${out}/code/reader-${item.reader}
       outs:
-        - ${out}/mcorec/mouths/${key}
+        - ${out}/mcorec/mouths/${key}:
+            push: false
 
   mcorec-prepare:
     foreach: ${mcorec.datasets}
@@ -63,8 +68,10 @@ stages:
       deps:
         - ${item.path}
         - ${out}/code/prepare
+        - ${out}/code/reader-${item.reader}
       outs:
-        - ${out}/mcorec/data/${key}
+        - ${out}/mcorec/data/${key}:
+            push: false
 
   mcorec-clean:
     foreach: ${mcorec.cleaned}
@@ -76,12 +83,13 @@ stages:
         - ${out}/code/clean
         - ${out}/mcorec/data/${item.dataset}
       outs:
-        - ${out}/mcorec/data/${key}
+        - ${out}/mcorec/data/${key}:
+            push: false
 
   mcorec-validate:
     desc: Great Expectations suites and the leak guard.
     cmd: ${stage} validate mcorec
-    params: [leaks, mcorec.datasets]
+    params: [leaks, mcorec.datasets, mcorec.cleaned]
     deps:
       - ${out}/code/validate
       - ${out}/mcorec/data

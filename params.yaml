@@ -1,5 +1,5 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: c9a4510de120
+# As written: 162efcb2e6a2
 profile: demo
 out: outputs/demo
 code: src/manyvoices
@@ -153,7 +153,7 @@ mcorec:
       decay: linear
       batch_seconds: 24
     encoder:
-      steps: 1000
+      steps: 900
       rates: {fusion: 0.01, encoder: 0.01, decoder: 0.01}
       warmup_steps: 20
       decay: linear

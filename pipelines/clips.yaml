@@ -41,7 +41,7 @@ mcorec:
   schedules:
     backbone: {steps: 1200}
     lips: {steps: 1600}
-    encoder: {steps: 1800}
+    encoder: {steps: 1700}
     finetune: {steps: 400, rates: {fusion: 0.003, encoder: 0.003, decoder: 0.003}}
   optimiser: {weight_decay: 0.05}
   augment:

@@ -128,7 +128,7 @@ mcorec:
       batch_seconds: 20
     fusion: {steps: 100, rates: {fusion: 0.02}, warmup_steps: 5, decay: linear, batch_seconds: 24}
     encoder:
-      steps: 1000
+      steps: 900
       rates: {fusion: 0.01, encoder: 0.01, decoder: 0.01}
       warmup_steps: 20
       decay: linear

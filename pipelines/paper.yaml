@@ -122,7 +122,7 @@ mcorec:
       time_mask_share: 0.05
 
   decode:
-    whole: &decode
+    whole: &decode  # the last three are ours
       {mode: whole, precision: float32, window_seconds: 400, context_seconds: 20, stall_seconds: 5}
     per-track: {<<: *decode, mode: per-track}
     per-asd-segment: {<<: *decode, mode: per-asd-segment}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.random import default_rng
 
 from manyvoices.avasr.examples import Mixtures, Overlays, Phrases, Windows, draw_window
-from manyvoices.core.clock import frame_at, frames_until
+from manyvoices.core.clock import frames_until, nearest_frame
 from manyvoices.core.types import Segment, Span
 from manyvoices.corpora import lrs3, mcorec
 from manyvoices.media.timeline import Media
@@ -33,8 +33,8 @@ def where(part, whole):
 
 
 def assert_whole_cues(cues, first, stop, text):
-    inside = [c for c in cues if frame_at(c.start) < stop and first < frames_until(c.end)]
-    assert all(first <= frame_at(c.start) and frames_until(c.end) <= stop for c in inside)
+    inside = [c for c in cues if nearest_frame(c.start) < stop and first < nearest_frame(c.end)]
+    assert all(first <= nearest_frame(c.start) and nearest_frame(c.end) <= stop for c in inside)
     assert text == " ".join(cue.text for cue in inside)
 
 
@@ -56,9 +56,9 @@ def test_a_window_never_cuts_a_cue_however_they_lie(times, length, seed):
     first, stop, text = draw_window(cues, (100, 1400), length, default_rng(seed))
     assert 0 <= first < stop
     said = text.split()
-    assert said == sorted(said, key=lambda word: frame_at(cues[int(word[1:])].start))
+    assert said == sorted(said, key=lambda word: nearest_frame(cues[int(word[1:])].start))
     for cue in cues:
-        begin, end = frame_at(cue.start), frames_until(cue.end)
+        begin, end = nearest_frame(cue.start), nearest_frame(cue.end)
         if cue.text in said:
             assert first <= begin <= end <= stop
         else:
@@ -184,3 +184,9 @@ def test_staggering_moves_the_other_talkers_and_never_the_target(clips):
         for on in (False, True)
     )
     assert 0 < np.linalg.norm(moved - plain) < 0.03 * np.linalg.norm(plain)
+
+
+def test_touching_cues_do_not_stretch_a_window():
+    cues, rng = cues_of((20.013 + 5 * n, 5) for n in range(18)), default_rng(0)
+    windows = [draw_window(cues, (0, 3000), 1250, rng) for _ in range(100)]
+    assert max(stop - first for first, stop, _ in windows) <= 1250

@@ -113,7 +113,7 @@ def test_only_long_speechlike_motion_is_a_stall():
         Segment("a", 33, 33.4, "three"),
     )
     found = stalls(Stretch(speaker, 0, 1000), words, mouth_motion(frames), 5)
-    assert [(one.first, one.stop) for one in found] == [(450, 825)]
+    assert [(one.first, one.stop) for one in found] == [(575, 825)]
 
 
 @given(

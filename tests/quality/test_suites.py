@@ -1,6 +1,9 @@
 import json
 import shutil
 
+import pytest
+
+from manyvoices.core.errors import InputError
 from manyvoices.core.types import Segment
 from manyvoices.formats.vtt import write_vtt
 from manyvoices.quality.recording_suites import recording_suites
@@ -52,3 +55,19 @@ def test_each_bad_row_is_named(own_split, clips, tmp_path):
         ("cues", "ends before it starts"): ["d/session_0 spk_1 at 5.000 s"],
         ("cues", "ends after the audio"): ["d/session_0 spk_1 at 9.000 s"],
     }
+
+
+def test_unscored_and_known_bad_cues_may_outlast_the_audio(own_split, tmp_path, caplog):
+    write_vtt(own_split / "session_0/labels/spk_0.vtt", (Segment("", 9.9, 12, "after the end"),))
+    write_vtt(own_split / "session_0/labels/spk_1.vtt", (Segment("", 5, 60, "someone else's"),))
+    suites = recording_suites([prepared(tmp_path / "d", own_split)], {("d", "session_0", "spk_1")})
+    assert all(outcome.passed for outcome in run_suites(suites))
+    assert "d/session_0: 2 unscored or known-bad cues" in caplog.text
+
+
+def test_excluded_recordings_are_left_out_and_counted(split, tmp_path, caplog):
+    kept = prepared(tmp_path / "a", split, exclude=["session_0"]).recordings
+    assert [recording.id for recording in kept] == ["session_1"]
+    assert "excluded 1 of 2" in caplog.text
+    with pytest.raises(InputError, match="exclude names session_9"):
+        prepared(tmp_path / "b", split, exclude=["session_9"])

@@ -7,6 +7,7 @@ import torch
 
 from manyvoices.core.params import ParamsFile
 from manyvoices.stages import (
+    check,
     clean,
     mcorec_decode,
     mcorec_score,
@@ -17,13 +18,14 @@ from manyvoices.stages import (
 )
 from manyvoices.tracking.results import Result
 from manyvoices.training.history import read_history
-from tests.support import resolved, write_clips, write_split
+from tests.support import PROJECT, resolved, write_clips, write_split
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_smoke_trains_selects_and_decodes_on_a_gpu(tmp_path, monkeypatch):
     tree = resolved("smoke")
     tree["compute"] |= {"device": "cuda", "loader_workers": 2, "checkpoint_minutes": 0}
+    tree["code"] = str(PROJECT / "src/manyvoices")
     track = tree["mcorec"]
     del track["sets"]["recordings"]["parts"]["meetings"]
     monkeypatch.chdir(tmp_path)
@@ -33,6 +35,7 @@ def test_smoke_trains_selects_and_decodes_on_a_gpu(tmp_path, monkeypatch):
     write_split(Path(datasets["train"]["path"]), [0, 1])
     write_split(Path(datasets["dev"]["path"]), [2, 3])
 
+    check.run(params)
     for name in ("clips", "train", "dev"):
         prepare.run(params, "mcorec", name)
     for stage, section in ((clean, "cleaned"), (training_set, "sets")):

@@ -101,6 +101,7 @@ print(model.predict(pandas.DataFrame({{"path": ["{project / DEV}"]}})).to_json(o
         ]
 
     served = [(r["recording"], r["speaker"], r["start"], r["text"]) for r in rows if r["text"]]
+    assert served
     assert (
         served
         == cues(tmp_path / "out")

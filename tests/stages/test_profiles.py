@@ -84,6 +84,12 @@ def test_controls_differ_from_the_full_model_in_their_senses_alone(control):
         ("init: pretrained,", "init: pretraned,", "tuned.system2.init is 'pretraned'"),
         ("rates: {fusion:", "rates: {fushion:", "schedules.fusion.rates is 'fushion'"),
         ("datasets: [train-clean]", "datasets: [dev-clean]", "datasets is 'dev-clean'"),
+        ("out: outputs/demo", "out: outputs/new", "no dataset's path lies in outputs/new/corpus"),
+        (
+            "    clips:\n      parts:",
+            "    clips:\n      select_on: dev\n      parts:",
+            "cannot act on",
+        ),
         ("reader: lrs3", "reader: lrs4", "no reader 'lrs4'"),
     ],
 )
@@ -115,7 +121,8 @@ def test_a_changed_profile_is_no_edit_of_the_users(project):
 def test_stages_list_the_code_that_they_reach_and_no_other():
     found = listings(PROJECT / "src/manyvoices")
     assert "avasr/lattice_gpu.py" in found["mcorec_train"]  # imported inside a function
-    assert "corpora/lrs3.py" in found["prepare"]  # imported by name
+    assert "corpora/lrs3.py" in found["reader-lrs3"]
+    assert "corpora/avyt.py" not in found["reader-lrs3"] + found["crop_mouths"] + found["prepare"]
     assert "grouping/" in found["mcorec_score"]
     assert "grouping/" not in found["mcorec_train"] + found["mcorec_decode"]
     assert "avasr/" not in found["prepare"] + found["demo_corpus"]

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from manyvoices.core.clock import FRAME_RATE, frame_at, frames_until
+from manyvoices.core.clock import FRAME_RATE, frame_at, frames_until, nearest_frame
 from manyvoices.core.types import Recording, Speaker, Transcript
 from manyvoices.media.decode import Frames, Samples
 from manyvoices.media.timeline import Media
@@ -74,10 +74,10 @@ def draw_window(
 
     It never cuts a cue: speech that is seen and heard but not in the label would teach deletions.
     Only a cue that is longer than `length`, or reaches outside `labelled`, makes it overstep them.
-    Cues that share a frame count as one.
+    Cues that overlap count as one; their edges go to the nearest frame, so touching ones do not.
     """
     extents = sorted(
-        (frame_at(cue.start), max(frames_until(cue.end), frame_at(cue.start) + 1), order)
+        (begin := nearest_frame(cue.start), max(nearest_frame(cue.end), begin + 1), order)
         for order, cue in enumerate(cues)
     )
     # Drawn by its middle, so that the two ends of a recording are not seen less than the rest.

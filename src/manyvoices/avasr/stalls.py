@@ -29,7 +29,7 @@ def mouth_motion(frames: Frames) -> NDArray[np.float32]:
 def stalls(
     stretch: Stretch, words: Transcript, motion: NDArray[np.float32], seconds: float
 ) -> Iterator[Stretch]:
-    """The gaps between `words` that hold `seconds` of unbroken speech-like motion.
+    """Each run of `seconds` of speech-like motion between `words`, with a second to either side.
 
     `motion` has a value for each frame of the recording.
     """
@@ -43,5 +43,8 @@ def stalls(
         by_second = motion[first : first + whole_seconds * FRAME_RATE].reshape(-1, FRAME_RATE)
         moving = by_second.mean(axis=1) > threshold
         edges = np.flatnonzero(np.diff(moving, prepend=False, append=False)).reshape(-1, 2)
-        if any(end - begin >= seconds for begin, end in edges):
-            yield Stretch(stretch.speaker, first, stop)
+        done = first
+        for begin, end in (first + FRAME_RATE * edges).tolist():
+            if end - begin >= seconds * FRAME_RATE:
+                start, done = max(begin - FRAME_RATE, done), min(end + FRAME_RATE, stop)
+                yield Stretch(stretch.speaker, start, done)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
+from manyvoices.core.errors import InputError
+
 FILE = "tokenizer.json"
 UNKNOWN = "<unk>"
 WORD_START = "\N{LOWER ONE EIGHTH BLOCK}"
@@ -34,7 +36,10 @@ def train_tokenizer(texts: Iterable[str], size: int) -> Tokenizer:
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:
-    return Tokenizer.from_file(str(folder / FILE))
+    try:
+        return Tokenizer.from_file(str(folder / FILE))
+    except Exception as error:  # the library raises nothing more specific
+        raise InputError(f"Cannot read {folder / FILE} ({error}). Restore the file.") from None
 
 
 def save_tokenizer(tokenizer: Tokenizer, folder: Path) -> None:

@@ -34,6 +34,8 @@ def transcribe(
 
     targets = _targets(inputs, out)
     with located("mcorec", model) as (bundle, label):
+        import torch
+
         from manyvoices.systems.mcorec import McorecSystem
 
         print(f"Transcribing with {label}", file=sys.stderr)
@@ -50,6 +52,12 @@ def transcribe(
                 write_answers(target, system.transcribe(recording))
         except InputError as error:
             print(f"error: {error}", file=sys.stderr)
+            failed.append(source)
+        except (MemoryError, torch.OutOfMemoryError):
+            print(
+                f"error: {source} ran out of memory. Split it, or use --device cpu.",
+                file=sys.stderr,
+            )
             failed.append(source)
     print(f"Wrote {len(targets) - len(failed)} of {len(targets)} recordings to {out}")
     if failed:

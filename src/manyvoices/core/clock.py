@@ -14,6 +14,10 @@ def frame_at(seconds: float) -> int:
     return to_samples(seconds) // SAMPLES_PER_FRAME
 
 
+def nearest_frame(seconds: float) -> int:
+    return (to_samples(seconds) + SAMPLES_PER_FRAME // 2) // SAMPLES_PER_FRAME
+
+
 def frames_in(samples: int) -> int:
     """How many video frames it takes to cover `samples`."""
     return -(-samples // SAMPLES_PER_FRAME)

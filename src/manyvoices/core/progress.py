@@ -1,9 +1,10 @@
 """Long work: progress with time left, on all cores where that helps."""
 
+import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar, cast
 
@@ -27,12 +28,27 @@ def progress(
     return cast("tqdm[T]", bar)
 
 
+def process_pool(workers: int) -> ProcessPoolExecutor:
+    """Spawned, since a fork of a process that has threads can hang."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+
+
 def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
     """Results in order, with few in flight. For work that releases the GIL, such as codecs."""
+    return _in_pool(ThreadPoolExecutor, work, items, label)
 
+
+def in_processes(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
+    """The same for work that holds the GIL, and whose results are cheap to copy."""
+    return _in_pool(process_pool, work, items, label)
+
+
+def _in_pool(
+    kind: Callable[[int], Executor], work: Callable[[T], R], items: Sequence[T], label: str
+) -> Iterator[R]:
     def results() -> Iterator[R]:
         waiting = iter(items)
-        with ThreadPoolExecutor(cores()) as pool:
+        with kind(cores()) as pool:
             running = [pool.submit(work, item) for item in islice(waiting, 2 * cores())]
             while running:
                 yield running.pop(0).result()

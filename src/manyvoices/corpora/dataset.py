@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import logging
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import check_format, read_json
 from manyvoices.core.params import Params
 from manyvoices.core.types import Recording
@@ -17,6 +19,8 @@ from manyvoices.formats.manifest import read_manifest
 
 if TYPE_CHECKING:
     from manyvoices.media.timeline import Media
+
+log = logging.getLogger(__name__)
 
 FORMAT = 1
 SUMMARY, MANIFEST = "dataset.json", "manifest.jsonl"
@@ -30,6 +34,7 @@ class SourceParams(Params):
     reader: str
     path: Path
     share: Share = (0, 1)
+    exclude: tuple[str, ...] = ()  # ids of recordings
 
     @field_validator("reader")
     @classmethod
@@ -40,7 +45,17 @@ class SourceParams(Params):
 
     def read(self) -> list[Recording]:
         reader = importlib.import_module(f"manyvoices.corpora.{self.reader}")
-        return in_share(reader.read(self.path), self.share)
+        recordings, excluded = reader.read(self.path), set(self.exclude)
+        if unknown := sorted(excluded - {recording.id for recording in recordings}):
+            raise InputError(
+                f"exclude names {some_of(unknown)}, which {self.path} does not have. "
+                f"Its ids look like {recordings[0].id}."
+            )
+        if excluded:
+            log.warning(
+                "%s: excluded %d of %d recordings", self.path, len(excluded), len(recordings)
+            )
+        return in_share([one for one in recordings if one.id not in excluded], self.share)
 
 
 class DatasetParams(SourceParams):

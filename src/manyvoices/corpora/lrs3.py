@@ -12,6 +12,7 @@ from manyvoices.core.types import AudioPiece, Recording, Segment, Span, Speaker,
 from manyvoices.media.decode import duration_of
 
 TEXT_LINE = re.compile(r"^\s*text\s*:(.*)$", re.IGNORECASE | re.MULTILINE)
+NOISE_TAG = re.compile(r"\{\w+\}")  # such as {LG} for laughter
 WORD_HEADER = re.compile(r"^\s*word\s+start\s+end\b.*$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -37,7 +38,8 @@ def read_label(path: Path, talker: str) -> tuple[str, Transcript]:
         for number, line in enumerate(content[header.end() :].split("\n"), header_line):
             if line.strip():
                 words.append(_word(line, talker, f"{path}, line {number}"))
-    return " ".join(text[1].split()), tuple(words)
+    spoken = (word for word in words if not NOISE_TAG.fullmatch(word.text))
+    return " ".join(NOISE_TAG.sub(" ", text[1]).split()), tuple(spoken)
 
 
 def _word(line: str, talker: str, source: str) -> Segment:

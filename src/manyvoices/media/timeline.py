@@ -3,7 +3,7 @@
 import numpy as np
 
 from manyvoices.core.clock import SAMPLES_PER_FRAME, to_samples
-from manyvoices.core.types import Recording, Speaker
+from manyvoices.core.types import AudioPiece, Recording, Speaker
 from manyvoices.media.decode import Frames, Samples, read_audio, read_audio_window, read_frames
 
 
@@ -44,9 +44,12 @@ class Media:
         return frames
 
     def _samples(self, recording: Recording, start: int, stop: int) -> Samples:
-        piece, *others = recording.audio
-        window = None if others or piece.start else read_audio_window(piece.path, start, stop)
-        return recording_audio(recording)[start:stop] if window is None else window
+        match recording.audio:
+            case (AudioPiece(path, 0),) if (
+                window := read_audio_window(path, start, stop)
+            ) is not None:
+                return window
+        return recording_audio(recording)[start:stop]
 
     def _frames(self, path: str, first: int, stop: int) -> Frames:
         return read_frames(path, self.frame_size, first, stop)

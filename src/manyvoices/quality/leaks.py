@@ -45,7 +45,7 @@ def guard(datasets: Sequence[Dataset], params: LeakParams) -> None:
         raise InputError(
             f"Held-out material is in the training data ({len(leaks)} found):\n"
             + "\n".join(lines)
-            + "\nRemove it from the training data. List a false alarm under leaks.allow."
+            + "\nList it under its dataset's `exclude`, or a false alarm under leaks.allow."
         )
 
 

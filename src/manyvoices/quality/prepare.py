@@ -4,13 +4,14 @@ import hashlib
 import os
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.files import digest_of, digest_of_files, write_json
-from manyvoices.core.progress import in_threads
+from manyvoices.core.progress import in_processes, in_threads
 from manyvoices.core.types import Recording, Track
 from manyvoices.corpora.dataset import FORMAT, MANIFEST, SUMMARY, DatasetParams, Summary
 from manyvoices.formats.manifest import write_manifest
@@ -21,6 +22,7 @@ from manyvoices.media.timeline import recording_audio
 from manyvoices.quality.fingerprint import Prints, fingerprint
 from manyvoices.quality.leaks import FINGERPRINTS
 
+WORTH_PROCESSES = 600 * FRAME_RATE  # less is decoded before they have started
 HELD_FRAMES = 60 * FRAME_RATE  # a longer track waits for the pack on disk, not in memory
 
 
@@ -43,8 +45,11 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     pack = PackWriter(folder, frame_size)
     content, files = [], []
     decoded_frames: dict[str, int] = {}
-    work = in_threads(
-        lambda item: _decode(*item, frame_size, folder if params.packed else None),
+    # Small frames are many short calls that hold the GIL; long packed tracks are costly to copy.
+    is_long = params.packed and any(recording.frames > HELD_FRAMES for recording in recordings)
+    is_brief = sum(recording.frames for recording in recordings) < WORTH_PROCESSES
+    work = (in_threads if is_long or is_brief else in_processes)(
+        partial(_decode, frame_size, folder if params.packed else None),
         list(enumerate(recordings)),
         f"Decoding {source.path}",
     )
@@ -76,7 +81,8 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     write_json(folder / SUMMARY, summary)
 
 
-def _decode(index: int, recording: Recording, frame_size: int, pack: Path | None) -> Decoded:
+def _decode(frame_size: int, pack: Path | None, numbered: tuple[int, Recording]) -> Decoded:
+    index, recording = numbered
     samples = recording_audio(recording)
     tracks = [track for speaker in recording.speakers for track in speaker.tracks]
     named = [path for track in tracks for path in (track.path, track.activity_path) if path]

@@ -1,6 +1,7 @@
 """What must hold of any dataset of recordings."""
 
-from collections.abc import Iterable, Sequence
+import logging
+from collections.abc import Collection, Iterable, Sequence
 
 import pandas as pd
 from great_expectations.expectations import (
@@ -15,12 +16,20 @@ from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.quality.suites import Suite
 
+log = logging.getLogger(__name__)
+
 SLACK_SECONDS = 0.5  # containers and label files round their times
 SLACK_FRAMES = 3
 
 
-def recording_suites(datasets: Sequence[Dataset]) -> list[Suite]:
-    """Each kind of table once, with the rows of all datasets, since a suite has a fixed cost."""
+def recording_suites(
+    datasets: Sequence[Dataset], known_bad: Collection[tuple[str, str, str]] = ()
+) -> list[Suite]:
+    """Each kind of table once, with the rows of all datasets, since a suite has a fixed cost.
+
+    Cues are held to the audio's length unless they start after the scored span, where nothing
+    uses them, or their (dataset, recording, speaker) is `known_bad` and left to cleaning.
+    """
     sets, recordings, speakers, tracks, cues = [], [], [], [], []
     for dataset in datasets:
         summary = dataset.summary
@@ -39,9 +48,17 @@ def recording_suites(datasets: Sequence[Dataset]) -> list[Suite]:
                     surplus = summary.decoded_frames[track.path] - stated
                     overrun = track.stop / FRAME_RATE - length
                     tracks.append((track.path, track.first, stated, surplus, overrun))
+            scored_until = {speaker.name: speaker.scored.end for speaker in recording.speakers}
+            late = 0
             for cue in recording.transcript or ():
                 row = f"{name} {cue.speaker} at {cue.start:.3f} s"
-                cues.append((row, cue.start, cue.end - cue.start, cue.end - length))
+                overrun = cue.end - length
+                known = (dataset.name, recording.id, cue.speaker) in known_bad
+                if overrun > SLACK_SECONDS and (known or cue.start >= scored_until[cue.speaker]):
+                    late, overrun = late + 1, 0
+                cues.append((row, cue.start, cue.end - cue.start, overrun))
+            if late:
+                log.warning("%s: %d unscored or known-bad cues end after the audio", name, late)
 
     return [
         Suite(

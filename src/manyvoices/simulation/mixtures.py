@@ -1,5 +1,6 @@
 """Fully overlapped mixtures of clips, stored as recipes and mixed when they are needed."""
 
+import logging
 from collections.abc import Sequence
 from typing import Annotated, Self
 
@@ -15,6 +16,8 @@ from manyvoices.core.types import Recording
 from manyvoices.media.decode import Frames, Samples
 from manyvoices.media.timeline import Media
 from manyvoices.simulation.room import at_level
+
+log = logging.getLogger(__name__)
 
 MAX_TALKERS = 4
 SILENT_SEAT = MAX_TALKERS  # a face that is seen and not heard
@@ -67,6 +70,10 @@ def draw_recipes(clips: Sequence[Recording], params: MixtureParams, rng: Generat
     shortest, longest = params.clip_seconds
     frames = np.array([clip.frames for clip in clips])
     fits = np.array([shortest <= clip.duration <= longest for clip in clips], bool)
+    if not fits.all():
+        log.warning(
+            "%d of %d clips lie outside clip_seconds and are not mixed", (~fits).sum(), len(clips)
+        )
     speaks = np.array([bool(clip.transcript) for clip in clips], bool)
     spoken, silent = np.flatnonzero(fits & speaks), np.flatnonzero(fits & ~speaks)
     names = [clip.speakers[0].name if params.distinct_speakers else clip.id for clip in clips]

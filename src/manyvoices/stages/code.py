@@ -11,20 +11,23 @@ from pathlib import Path
 from manyvoices.core.files import digest_of_files
 
 PACKAGE = "manyvoices"
-READ_CORPORA = ("prepare", "clip_recordings", "crop_mouths")  # import the reader that they are told
 
 
 def listings(code: Path) -> dict[str, str]:
-    """For each stage, one line a file."""
-    found = {}
-    for stage in sorted((code / "stages").glob("*.py")):
-        if any(getattr(node, "name", "") == "run" for node in _tree(stage).body):
-            readers = list((code / "corpora").glob("*.py")) if stage.stem in READ_CORPORA else []
-            files = sorted(_reachable(code, [stage, *readers]))
-            found[stage.stem] = "".join(
-                f"{digest_of_files(file)} {file.relative_to(code).as_posix()}\n" for file in files
-            )
-    return found
+    """One line a file, for each stage and for each reader, which stages import by its name."""
+    stages = {file.stem: file for file in code.glob("stages/*.py") if _defines(file, "run")}
+    readers = {f"reader-{f.stem}": f for f in code.glob("corpora/*.py") if _defines(f, "read")}
+    return {
+        name: "".join(
+            f"{digest_of_files(file)} {file.relative_to(code).as_posix()}\n"
+            for file in sorted(_reachable(code, [entry]))
+        )
+        for name, entry in (stages | readers).items()
+    }
+
+
+def _defines(file: Path, function: str) -> bool:
+    return any(getattr(node, "name", "") == function for node in _tree(file).body)
 
 
 def _reachable(code: Path, pending: list[Path]) -> set[Path]:

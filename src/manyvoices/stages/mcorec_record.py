@@ -37,7 +37,9 @@ def run(params: ParamsFile) -> None:
         return
 
     best, model, run_id, tags = min(entries, key=lambda entry: entry[0].metrics[RANKED_BY].value)
-    content = digest_of([tags["weights"], best.settings["system"]])
+    # The answers count too: a version bundles its code, and mended code may give other words.
+    answers = sorted((layout.results / best.ablation / best.split).glob("*/*"))
+    content = digest_of([tags["weights"], best.settings["system"], digest_of_files(*answers)])
     tags |= {"ablation": best.ablation}
     package = partial(_package, model, best.settings["system"])
     version = register_candidate(client, TRACK, run_id, content, tags, package)

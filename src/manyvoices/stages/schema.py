@@ -75,6 +75,7 @@ class McorecParams(Params):
         for key, name, allowed in (*self._data_references(), *self._model_references()):
             if name not in allowed:
                 raise ValueError(f"{key} is {name!r}, but must be one of: {some_of(allowed)}")
+        self._require_settings_to_act()
         for name, hub in self.imports.items():
             if Path(hub.source).exists():
                 raise ValueError(f"imports.{name} names a path; move it to local_imports")
@@ -85,6 +86,18 @@ class McorecParams(Params):
             if lips.shape.frame_size != self.frame_size:
                 raise ValueError(f"lips.{name}.shape.frame_size must equal frame_size")
         return self
+
+    def _require_settings_to_act(self) -> None:
+        if self.loss.ctc_weight and self.audio_backbone not in self.backbones:
+            raise ValueError("loss.ctc_weight must be 0, since an imported model has no CTC head")
+        for kind, models in self._trained().items():
+            for name, model in models.items():
+                selects = self.schedules[model.schedule].select_every and "lips" not in kind
+                if self.sets[model.set].select_on and not selects:
+                    raise ValueError(
+                        f"sets.{model.set}.select_on cannot act on {kind}.{name}: it takes a "
+                        "recogniser whose schedule has select_every"
+                    )
 
     def _trained(self) -> dict[str, Mapping[str, avasr.TrainedParams]]:
         kinds = ("backbones", "lips", "tuned_lips", "fused", "tuned")
@@ -158,3 +171,15 @@ class Profile(Params):
     simulate: dict[Name, ClipRecordingParams]
     leaks: LeakParams
     mcorec: McorecParams
+
+    @model_validator(mode="after")
+    def _uses_what_it_generates(self) -> Self:
+        """Or a new `out` would build a corpus there while training went on with the old one."""
+        track = self.mcorec
+        read = [source.path for source in (*track.datasets.values(), *track.crops.values())]
+        generated = [self.out / name for name in (*self.synthesise, *self.simulate)]
+        generated += [self.out / "mcorec/mouths" / name for name in track.crops]
+        for folder in generated:
+            if not any(path.is_relative_to(folder) for path in read):
+                raise ValueError(f"no dataset's path lies in {folder}; change the paths with `out`")
+        return self

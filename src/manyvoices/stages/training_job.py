@@ -1,5 +1,6 @@
 """What every training stage does around the runner: resuming, history and lineage."""
 
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from manyvoices.training.runner import Task, train
 @dataclass(frozen=True)
 class Job:
     track: str
+    code: Path  # the listing of the stage's source files
     phase: str  # names the schedule, and the curves in MLflow
     set_folder: Path
     parents: Sequence[Path]  # the checkpoints that the model starts from
@@ -30,7 +32,9 @@ class Job:
         settings = {**self.settings, "schedule": schedule, "optimiser": optimiser, "seed": seed}
 
         sources = (*self.parents, self.set_folder)
-        inputs = digest_of_files(*(file for folder in sources for file in sorted(folder.iterdir())))
+        inputs = digest_of_files(
+            self.code, *(file for folder in sources for file in sorted(folder.iterdir()))
+        )
         resume_file = layout.resume / task.name / f"{digest_of([settings, inputs])}.pt"
         curves = train(task, schedule, optimiser, compute, seed=seed, resume_file=resume_file)
 
@@ -42,4 +46,4 @@ class Job:
             save(folder)
             write_history(folder, [*earlier, phase])
             Lineage.joined(map(Lineage.read, sources)).write(folder)
-        resume_file.unlink(missing_ok=True)
+        shutil.rmtree(resume_file.parent, ignore_errors=True)  # superseded attempts' states too

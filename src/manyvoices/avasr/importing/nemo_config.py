@@ -76,7 +76,7 @@ class _Decoder(BaseModel):
 
 
 class _JointNet(BaseModel):
-    activation: Literal["relu", "sigmoid", "tanh"]
+    activation: Literal["relu"]  # the one that the fused loss computes
 
 
 class _Joint(BaseModel):

@@ -115,5 +115,7 @@ def _backbone(
             f"{source} predicts {arguments['vocab_size']} symbols with the blank at {blank}, but "
             f"its tokenizer has {pieces} pieces. Give the tokenizer that it was trained with."
         )
+    if (activation := arguments.get("hidden_act", "relu")) != "relu":
+        raise InputError(f"{source} has a {activation} joint. Give a checkpoint with a ReLU joint.")
     nested = {f"parakeet.{key}": x for key, x in weights.items()}
     return filled(partial(AVParakeet, ModelConfig(arguments)), nested, source)

@@ -10,7 +10,7 @@ import numpy as np
 
 from manyvoices.core.files import write_json, write_text
 from manyvoices.core.hub import fetch
-from manyvoices.core.progress import cores, progress
+from manyvoices.core.progress import cores, process_pool, progress
 from manyvoices.media.encode import write_video
 from manyvoices.simulation.conversations import Turn
 from manyvoices.simulation.demo import meetings, script
@@ -84,7 +84,7 @@ class Studio:
 
 def write_corpus(folder: Path, params: DemoParams, seed: int) -> None:
     """Processes share the work, since Praat holds the GIL and has one random state."""
-    with ProcessPoolExecutor(cores()) as pool:
+    with process_pool(cores()) as pool:
         takes = _record_takes(pool, params, seed)
         studio = Studio(folder, params, seed, _cast(params, seed), takes)
         splits = [split for split, count in params.recordings.counts.items() for _ in range(count)]
