@@ -94,10 +94,14 @@ def test_a_speaker_who_says_nothing_gets_an_empty_vtt_and_a_conversation(recordi
 
 def test_a_moving_mouth_without_words_is_decoded_again_and_reported(recording, monkeypatch, caplog):
     red = Token(tiny_tokenizer().token_to_id("▁red"), 3, 1)
-    replies = iter([[[]], [[red]]])
-    monkeypatch.setattr(module, "greedy_decode", lambda *_: next(replies))
-    words = recognise(replace(recording, speakers=recording.speakers[:1]), stall_seconds=1)
-    assert [word.text for word in words] == ["red"]
+
+    def stalls_on_long_input(_, rows, lengths):
+        return [[red] if length < 100 else [] for length in lengths]
+
+    monkeypatch.setattr(module, "greedy_decode", stalls_on_long_input)
+    alone = replace(recording, speakers=recording.speakers[:1])
+    assert not recognise(alone, stall_seconds=None)
+    assert {word.text for word in recognise(alone, stall_seconds=1)} == {"red"}
     assert "session_0 spk_0: a moving mouth but no words" in caplog.text
 
 
