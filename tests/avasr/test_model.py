@@ -68,7 +68,10 @@ def test_greedy_decoding_equals_generate(seed):
     model, inputs = backbone(), random_inputs(90, seed=seed)
     blank, head = model.layout.blank_token_id, model.parakeet.joint.head
     head.weight.mul_(8)
-    head.bias[blank] += 2 * seed
+    # Let the blank win at about half of the steps.
+    start = model.parakeet.decoder(torch.tensor([[blank]]))
+    logits = model.parakeet.joint(start, model.parakeet.encoder_projector(model(inputs)[0]))
+    head.bias[blank] += (logits[..., :blank].amax(-1) - logits[..., blank]).median() - 0.01
     head.bias[blank + 1] -= 20  # generate has no limit on the tokens at one step
     stock = model.parakeet.generate(
         inputs.features,
