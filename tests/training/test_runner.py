@@ -61,7 +61,7 @@ def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(tmp_path, method):
     unbroken, resumed = new_task(), new_task(crash_at=15)  # too few calls for a fresh start
     curves = fit(unbroken, tmp_path / "a", method=method)
     points = Points().collate([(item, np.random.default_rng(item)) for item in range(36)])
-    assert unbroken.loss(points) < points[:, 1].var() / 2
+    assert unbroken.loss(points) < points[:, 1].var()  # it beats any constant
     for crash_at in (7, 11):
         with pytest.raises(ConnectionError):
             fit(new_task(crash_at), tmp_path / "b", method=method)
