@@ -90,6 +90,7 @@ def test_controls_differ_from_the_full_model_in_their_senses_alone(control):
             "    clips:\n      select_on: dev\n      parts:",
             "cannot act on",
         ),
+        ("{dataset: train}", "{dataset: trian}", "train-clean.dataset is 'trian'"),
         ("reader: lrs3", "reader: lrs4", "no reader 'lrs4'"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -72,7 +73,8 @@ class McorecParams(Params):
             raise ValueError(f"two models are named {some_of(twice)}")
         if twice := sorted(self.datasets.keys() & self.cleaned.keys()):
             raise ValueError(f"two datasets are named {some_of(twice)}")
-        for key, name, allowed in (*self._data_references(), *self._model_references()):
+        # Lazily, since later references are looked up through earlier ones.
+        for key, name, allowed in chain(self._data_references(), self._model_references()):
             if name not in allowed:
                 raise ValueError(f"{key} is {name!r}, but must be one of: {some_of(allowed)}")
         self._require_settings_to_act()
