@@ -2,3 +2,4 @@
 
 MAX_SECONDS = 4 * 3600
 MAX_SPEAKERS = 64
+SLACK_SECONDS = 0.5  # by which a label may outlast the audio, since files round their times

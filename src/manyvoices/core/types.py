@@ -70,7 +70,11 @@ class Recording:
 
     @property
     def video_paths(self) -> list[str]:
-        return [track.path for speaker in self.speakers for track in speaker.tracks]
+        return [track.path for track in self.tracks]
+
+    @property
+    def tracks(self) -> list[Track]:
+        return [track for speaker in self.speakers for track in speaker.tracks]
 
     def said_by(self, speaker: str) -> Transcript:
         return said_by(self.transcript or (), speaker)

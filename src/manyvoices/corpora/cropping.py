@@ -37,7 +37,7 @@ def crop_corpus(folder: Path, recordings: Sequence[Recording], source: Path) -> 
         raise InputError(f"{source} has two recordings named {some_of(twice)}. Rename one.")
     copies = [_planned(recording, source) for recording in recordings]
     pairs = list(zip(recordings, copies, strict=True))
-    tracks = [both for old, new in pairs for both in zip(_tracks(old), _tracks(new), strict=True)]
+    tracks = [both for old, new in pairs for both in zip(old.tracks, new.tracks, strict=True)]
 
     report = _crop_tracks(folder, tracks, f"Cropping {source}")
     if report.faceless == report.frames:
@@ -54,10 +54,6 @@ def crop_corpus(folder: Path, recordings: Sequence[Recording], source: Path) -> 
             "%s: %d of %d frames show no face and are black, most in %s. %s has every count.",
             *(source, report.faceless, report.frames, some_of(report.tracks, 3), REPORT),
         )
-
-
-def _tracks(recording: Recording) -> list[Track]:
-    return [track for speaker in recording.speakers for track in speaker.tracks]
 
 
 def _planned(recording: Recording, source: Path) -> Recording:
@@ -97,6 +93,6 @@ def _crop_tracks(folder: Path, tracks: Sequence[tuple[Track, Track]], label: str
 def _copy_rest(folder: Path, old: Recording, new: Recording) -> None:
     if new.audio:
         write_flac(folder / new.audio[0].path, recording_audio(old))
-    for original, copy in zip(_tracks(old), _tracks(new), strict=True):
+    for original, copy in zip(old.tracks, new.tracks, strict=True):
         if original.activity_path and copy.activity_path:
             shutil.copyfile(original.activity_path, folder / copy.activity_path)

@@ -25,7 +25,7 @@ class OverlapParams(Params):
 
 
 def group(recording: Recording, cues: Transcript, params: OverlapParams) -> dict[str, int]:
-    tracks = [track for speaker in recording.speakers for track in speaker.tracks]
+    tracks = recording.tracks
     has_scores = bool(tracks) and all(track.activity_path for track in tracks)
     if params.times == "asd" and not has_scores and len(recording.speakers) > 1:
         log.warning("%s lacks active-speaker scores: grouping by the recognised cues", recording.id)

@@ -1,4 +1,4 @@
-"""H.264 and AAC in MP4, as the corpora ship them, and FLAC."""
+"""H.264 and AAC in MP4, as the corpora ship them, and AVI and FLAC."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,13 +12,16 @@ from manyvoices.core.clock import FRAME_RATE, SAMPLE_RATE
 from manyvoices.media.decode import Frames, Samples
 
 LUMA = np.round(16 + np.arange(256) * 219 / 255).astype(np.uint8)  # video's black is 16
+CRF = "20"
 BLOCK_SAMPLES = 1 << 20
 
 
 def write_video(path: Path, frames: Frames, samples: Samples) -> None:
     """The same arguments give the same bytes."""
     with _created(path, "mp4") as file:
-        video = _add_video(file, frames.shape[1], frames.shape[2], {"preset": "ultrafast"})
+        video = _add_video(
+            file, frames.shape[1], frames.shape[2], {"preset": "ultrafast", "crf": CRF}
+        )
         audio = file.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast"}, layout="mono")
         audio.bit_rate = 48_000
 
@@ -31,8 +34,16 @@ def write_video(path: Path, frames: Frames, samples: Samples) -> None:
 def write_mute_video(path: Path, frames: Iterable[NDArray[np.uint8]], size: int) -> None:
     """Encodes square grey frames as they come. A key frame every 2 s keeps seeking cheap."""
     with _created(path, "mp4") as file:
-        options = {"preset": "medium", "g": str(2 * FRAME_RATE)}
+        options = {"preset": "medium", "g": str(2 * FRAME_RATE), "crf": CRF}
         _encode_frames(file, _add_video(file, size, size, options), frames)
+
+
+def write_avi(path: Path, frames: Frames) -> None:
+    """MPEG-4 without sound. The same frames give the same bytes."""
+    with _created(path, "avi") as file:
+        options = {"flags": "+bitexact", "qmax": "3"}
+        video = _add_video(file, frames.shape[1], frames.shape[2], options, "mpeg4")
+        _encode_frames(file, video, frames)
 
 
 def write_flac(path: Path, samples: Samples) -> None:
@@ -53,9 +64,9 @@ def _created(path: Path, form: str) -> OutputContainer:
 
 
 def _add_video(
-    file: OutputContainer, height: int, width: int, options: dict[str, str]
+    file: OutputContainer, height: int, width: int, options: dict[str, str], codec: str = "libx264"
 ) -> av.VideoStream:
-    video = file.add_stream("libx264", FRAME_RATE, options | {"crf": "20"})
+    video = file.add_stream(codec, FRAME_RATE, options)
     assert isinstance(video, av.VideoStream)
     video.height, video.width, video.pix_fmt, video.thread_count = height, width, "yuv420p", 1
     return video

@@ -84,7 +84,7 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
 def _decode(frame_size: int, pack: Path | None, numbered: tuple[int, Recording]) -> Decoded:
     index, recording = numbered
     samples = recording_audio(recording)
-    tracks = [track for speaker in recording.speakers for track in speaker.tracks]
+    tracks = recording.tracks
     named = [path for track in tracks for path in (track.path, track.activity_path) if path]
     videos = {track.path: _frames(track, frame_size, pack) for track in tracks} if pack else {}
     lengths = {

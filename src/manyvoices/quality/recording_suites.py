@@ -12,13 +12,12 @@ from great_expectations.expectations import (
 )
 
 from manyvoices.core.clock import FRAME_RATE
-from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
+from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS, SLACK_SECONDS
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.quality.suites import Suite
 
 log = logging.getLogger(__name__)
 
-SLACK_SECONDS = 0.5  # containers and label files round their times
 SLACK_FRAMES = 3
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from pydantic import NonNegativeInt
 
 from manyvoices.core.errors import InputError
+from manyvoices.core.limits import SLACK_SECONDS
 from manyvoices.core.params import Params
 from manyvoices.corpora.mcorec import LABELS, read_labels, recording_folders
 from manyvoices.formats.vtt import write_vtt
 
 Kind = Literal["swap_within", "swap_across", "foreign"]
 Who = tuple[str, str]  # recording, speaker
-SLACK_SECONDS = 0.5  # by which a cue may outlast its recording and still pass validation
 
 
 class FaultParams(Params):

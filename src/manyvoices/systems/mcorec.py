@@ -8,7 +8,7 @@ from manyvoices.avasr import checkpoint
 from manyvoices.avasr.recogniser import Recogniser
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import check_format, read_json, write_json
-from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
+from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS, SLACK_SECONDS
 from manyvoices.core.types import Hypothesis, Recording
 from manyvoices.media.timeline import RecordingMedia
 from manyvoices.quality import lineage
@@ -59,7 +59,7 @@ def require_transcribable(recording: Recording) -> None:
             f"speakers; the limits are {MAX_SECONDS} s and {MAX_SPEAKERS}. Split it."
         )
     for speaker in recording.speakers:
-        if speaker.scored.end > recording.duration + 0.5:
+        if speaker.scored.end > recording.duration + SLACK_SECONDS:
             raise InputError(
                 f"{recording.id}: the uem of {speaker.name} ends at {speaker.scored.end} s, but "
                 f"the audio at {recording.duration:.1f} s. Mend the uem, or restore the video."

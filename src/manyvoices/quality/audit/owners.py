@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from manyvoices.core.limits import SLACK_SECONDS
 from manyvoices.quality.audit.judge import Judge, Seat, stacked
 from manyvoices.quality.audit.signals import Signal
 
 SHORTLIST = 8
 SHORTLIST_STEPS = 2000  # 400 s; one very long recording must not widen the table for all
 BLOCK = 256  # faces compared at once
-SLACK_SECONDS = 0.5  # label files round their times
 
 
 @dataclass(frozen=True)

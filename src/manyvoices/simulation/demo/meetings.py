@@ -7,14 +7,14 @@ from pathlib import Path
 from string import ascii_uppercase
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
-import av
 import numpy as np
 from numpy.random import Generator
 
 from manyvoices.core.clock import FRAME_RATE, SAMPLE_RATE, frames_until
 from manyvoices.core.types import Span
 from manyvoices.corpora.ami import AUDIO, INDEX, VIDEO, WORDS
-from manyvoices.media.decode import Frames, Samples
+from manyvoices.media.decode import Samples
+from manyvoices.media.encode import write_avi
 from manyvoices.simulation.conversations import Talker, Turn, converse
 from manyvoices.simulation.demo.params import MeetingParams
 from manyvoices.simulation.recordings import Participant, room_sound
@@ -60,7 +60,7 @@ def write_meeting(
     for seat, person in enumerate(people):
         agent, camera = _seat(seat)
         face = person.talker.face(person.turns, frames, rng)
-        _write_avi(folder / VIDEO.format(meeting=meeting, camera=camera), face)
+        write_avi(folder / VIDEO.format(meeting=meeting, camera=camera), face)
         labels = folder / ANNOTATIONS / WORDS.format(meeting=meeting, agent=agent)
         _write_xml(labels, _words(person.turns))
 
@@ -96,18 +96,3 @@ def _write_wav(path: Path, samples: Samples) -> None:
         file.setsampwidth(2)
         file.setframerate(SAMPLE_RATE)
         file.writeframes(np.round(np.clip(samples, -1, 1) * 32767).astype(np.int16).tobytes())
-
-
-def _write_avi(path: Path, frames: Frames) -> None:
-    """MPEG-4 without sound. The same frames give the same bytes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    count, height, width = frames.shape
-    planes = np.full((count, height * 3 // 2, width), 128, np.uint8)  # YUV 4:2:0 without colour
-    planes[:, :height] = np.round(16 + np.arange(256) * 219 / 255).astype(np.uint8)[frames]
-    with av.open(f"file:{path}", "w", "avi", container_options={"fflags": "+bitexact"}) as file:
-        video = file.add_stream("mpeg4", FRAME_RATE, {"flags": "+bitexact", "qmax": "3"})
-        assert isinstance(video, av.VideoStream)
-        video.height, video.width, video.pix_fmt, video.thread_count = height, width, "yuv420p", 1
-        for picture in planes:
-            file.mux(video.encode(av.VideoFrame.from_ndarray(picture, format="yuv420p")))
-        file.mux(video.encode(None))
