@@ -24,3 +24,8 @@ def fetch(source: str, patterns: list[str]) -> Path:
             f"({type(error).__name__}). Check the name and the connection, or download it and "
             "give its path."
         ) from None
+
+
+def pinned(source: str, folder: Path) -> str:
+    """`source` at the very revision that `fetch` gave as `folder`. A path stays as it is."""
+    return source if Path(source).exists() else f"{source.partition('@')[0]}@{folder.name}"

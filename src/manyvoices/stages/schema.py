@@ -1,166 +1,17 @@
-"""All parameters together, with the names by which they refer to each other checked."""
+"""All parameters together."""
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from itertools import chain
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import NonNegativeInt, model_validator
 
-from manyvoices.avasr import params as avasr
-from manyvoices.avasr.config import FusionConfig
-from manyvoices.avasr.cues import CueParams
-from manyvoices.core.errors import some_of
 from manyvoices.core.params import Params
-from manyvoices.corpora.dataset import DatasetParams, SourceParams
-from manyvoices.grouping.overlap import OverlapParams
-from manyvoices.quality.audit.params import CleanParams
 from manyvoices.quality.leaks import LeakParams
 from manyvoices.simulation.demo.params import DemoParams
 from manyvoices.simulation.from_clips import ClipRecordingParams
-from manyvoices.simulation.sets import SetParams
-from manyvoices.stages.mcorec_params import AblationParams, DecodingParams
-from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
-
-Name = Annotated[
-    str, Field(pattern=r"^[A-Za-z0-9][\w-]*$")
-]  # is part of a path, a key and a command
-AV_HUBERT_FRAME_SIZE = 96
-RECOGNISER_PARTS = ("fusion", "encoder", "decoder", "visual")
-LIP_READER_PARTS = ("resnet", "transformer", "head")
-
-Reference = tuple[str, str, Collection[str]]  # a key, the name that it gives, the names allowed
-
-
-class McorecParams(Params):
-    frame_size: PositiveInt
-    crops: dict[Name, SourceParams]
-    datasets: dict[Name, DatasetParams]
-    cleaned: dict[Name, CleanParams]
-    report_on: Name
-    select_on: Name
-    sets: dict[Name, SetParams]
-    imports: dict[Name, avasr.ImportParams]
-    local_imports: dict[Name, avasr.ImportParams]
-    backbones: dict[Name, avasr.BackboneParams]
-    audio_backbone: Name
-    lips: dict[Name, avasr.LipsParams]
-    tuned_lips: dict[Name, avasr.TunedParams]
-    fusion: FusionConfig
-    fused: dict[Name, avasr.FusedParams]
-    tuned: dict[Name, avasr.TunedParams]
-    schedules: dict[Name, ScheduleParams]
-    optimiser: OptimiserParams
-    loss: avasr.LossParams
-    augment: dict[Name, avasr.AugmentParams]
-    decode: dict[Name, avasr.DecodeParams]
-    decodings: dict[Name, DecodingParams]
-    cues: CueParams
-    groupings: dict[Name, OverlapParams]
-    ablations: dict[Name, AblationParams] = Field(min_length=1)
-
-    @model_validator(mode="after")
-    def _is_consistent(self) -> Self:
-        names = Counter(
-            [
-                *self.imports,
-                *self.local_imports,
-                *(n for group in self._trained().values() for n in group),
-            ]
-        )
-        if twice := [name for name, count in names.items() if count > 1]:
-            raise ValueError(f"two models are named {some_of(twice)}")
-        if twice := sorted(self.datasets.keys() & self.cleaned.keys()):
-            raise ValueError(f"two datasets are named {some_of(twice)}")
-        # Lazily, since later references are looked up through earlier ones.
-        for key, name, allowed in chain(self._data_references(), self._model_references()):
-            if name not in allowed:
-                raise ValueError(f"{key} is {name!r}, but must be one of: {some_of(allowed)}")
-        self._require_settings_to_act()
-        for name, hub in self.imports.items():
-            if Path(hub.source).exists():
-                raise ValueError(f"imports.{name} names a path; move it to local_imports")
-        kinds = {source.kind for source in (self.imports | self.local_imports).values()}
-        if kinds - {"parakeet"} and self.frame_size != AV_HUBERT_FRAME_SIZE:
-            raise ValueError(f"frame_size must be {AV_HUBERT_FRAME_SIZE} for an imported AV-HuBERT")
-        for name, lips in self.lips.items():
-            if lips.shape.frame_size != self.frame_size:
-                raise ValueError(f"lips.{name}.shape.frame_size must equal frame_size")
-        return self
-
-    def _require_settings_to_act(self) -> None:
-        if self.loss.ctc_weight and self.audio_backbone not in self.backbones:
-            raise ValueError("loss.ctc_weight must be 0, since an imported model has no CTC head")
-        for kind, models in self._trained().items():
-            for name, model in models.items():
-                selects = self.schedules[model.schedule].select_every and "lips" not in kind
-                if self.sets[model.set].select_on and not selects:
-                    raise ValueError(
-                        f"sets.{model.set}.select_on cannot act on {kind}.{name}: it takes a "
-                        "recogniser whose schedule has select_every"
-                    )
-
-    def _trained(self) -> dict[str, Mapping[str, avasr.TrainedParams]]:
-        kinds = ("backbones", "lips", "tuned_lips", "fused", "tuned")
-        return {kind: getattr(self, kind) for kind in kinds}
-
-    def _data_references(self) -> Iterator[Reference]:
-        roles = {name: dataset.role for name, dataset in self.datasets.items()}
-        labelled = [name for name, role in roles.items() if role != "eval"]
-        for name, cleaned in self.cleaned.items():
-            yield f"cleaned.{name}.dataset", cleaned.dataset, labelled
-            roles[name] = roles[cleaned.dataset]
-        train, dev = ([name for name in roles if roles[name] == role] for role in ("train", "dev"))
-        yield "report_on", self.report_on, [name for name in dev if name in self.datasets]
-        cleanings = [name for name, one in self.cleaned.items() if one.dataset == self.report_on]
-        yield "select_on", self.select_on, cleanings
-        for name, training_set in self.sets.items():
-            if training_set.select_on:
-                yield f"sets.{name}.select_on", training_set.select_on, dev
-            for part_name, part in training_set.parts.items():
-                yield from (
-                    (f"sets.{name}.parts.{part_name}.datasets", d, train) for d in part.datasets
-                )
-
-    def _model_references(self) -> Iterator[Reference]:
-        def imported(kind: str) -> list[str]:
-            return [
-                name
-                for name, source in (self.imports | self.local_imports).items()
-                if source.kind == kind
-            ]
-
-        visual = [*self.lips, *self.tuned_lips, *imported("av-hubert")]
-        recognisers = [*self.fused, *self.tuned, *imported("av-parakeet")]
-        backbones = [*self.backbones, *imported("parakeet")]
-        yield "audio_backbone", self.audio_backbone, backbones
-        for kind, models in self._trained().items():
-            sees_only = kind in ("lips", "tuned_lips")
-            for name, model in models.items():
-                key = f"{kind}.{name}"
-                yield f"{key}.set", model.set, self.sets
-                yield f"{key}.augment", model.augment, self.augment
-                yield f"{key}.schedule", model.schedule, self.schedules
-                if isinstance(model, avasr.TunedParams):
-                    yield (
-                        f"{key}.init",
-                        model.init,
-                        visual if sees_only else recognisers + backbones,
-                    )
-                if isinstance(model, avasr.FusedParams):
-                    yield f"{key}.lips", model.lips, visual
-                parts = LIP_READER_PARTS if sees_only else RECOGNISER_PARTS
-                for part in (
-                    self.schedules[model.schedule].rates if model.schedule in self.schedules else ()
-                ):
-                    yield f"a key of schedules.{model.schedule}.rates", part, parts
-        for name, decoding in self.decodings.items():
-            yield f"decodings.{name}.model", decoding.model, recognisers + backbones
-            yield f"decodings.{name}.decode", decoding.decode, self.decode
-        for name, ablation in self.ablations.items():
-            yield f"ablations.{name}.decoding", ablation.decoding, self.decodings
-            yield f"ablations.{name}.grouping", ablation.grouping, self.groupings
+from manyvoices.stages.mcorec_schema import McorecParams
+from manyvoices.stages.references import Name
+from manyvoices.training.params import ComputeParams
 
 
 class Profile(Params):

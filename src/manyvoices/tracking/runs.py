@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
@@ -25,8 +26,9 @@ def record_run(
     history: Sequence[Phase],
     lineage: Lineage,
     tags: Mapping[str, str],
+    artifacts: Path,
 ) -> str:
-    """The id of the run that holds exactly this outcome."""
+    """The id of the run that holds exactly this outcome. `artifacts` need not exist."""
     experiment = experiment_id(client, result.track)
     content = digest_of([result, history, lineage.datasets, tags])
     for run in client.search_runs([experiment], f"tags.`{CONTENT_TAG}` = '{content}'"):
@@ -50,6 +52,8 @@ def record_run(
     client.log_inputs(run_id, [*inputs, _input(result.split, result.split_digest, "evaluation")])
     columns = {name: [row[name] for row in result.rows] for name in result.rows[0]}
     client.log_table(run_id, columns, "scores_by_recording.json")
+    if artifacts.is_dir():
+        client.log_artifacts(run_id, str(artifacts))
     client.set_terminated(run_id)
     return run_id
 

@@ -1,0 +1,41 @@
+"""Single-choice questions about a recording, and answers to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+LETTERS = "ABCDEFGH"
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    recording: str
+    id: str  # unique only within its recording
+    stem: str
+    options: tuple[str, ...]
+    answer: int | None = None  # an index into `options`; None when unlabelled
+    language: str | None = None  # of the question, as an ISO 639-1 code
+    category: str | None = None
+    subtype: str | None = None
+    difficulty: str | None = None
+    origin: tuple[str, ...] = ()  # each step that made it, first to last
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.recording, self.id
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    choice: int | None  # None for a reply that could not be read
+    confidence: float | None = None  # the choice's probability among the options, if scored
+    reply: str | None = None  # the new text, if generated
+
+
+class Answerer(Protocol):
+    def answer(self, samples: "NDArray[np.float32]", questions: Sequence[Question]) -> list[Answer]:
+        """One answer for each question, all about the 16 kHz sound `samples`."""

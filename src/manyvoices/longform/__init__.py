@@ -1,0 +1,1 @@
+"""Speakers, times and words from a whole recording."""

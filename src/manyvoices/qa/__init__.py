@@ -1,0 +1,1 @@
+"""Single-choice questions about long recordings: making them, and answering them."""
