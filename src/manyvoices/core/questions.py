@@ -1,7 +1,7 @@
 """Single-choice questions about a recording, and answers to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -9,6 +9,17 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 LETTERS = "ABCDEFGH"
+
+Term = tuple[str, ...]  # a kind of phrase, then the times or words that fill it
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """A measured question apart from any wording, so that it can be worded again."""
+
+    kind: str
+    slots: tuple[Term, ...]
+    options: tuple[Term, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,10 +34,24 @@ class Question:
     subtype: str | None = None
     difficulty: str | None = None
     origin: tuple[str, ...] = ()  # each step that made it, first to last
+    meaning: Meaning | None = None
 
     @property
     def key(self) -> tuple[str, str]:
         return self.recording, self.id
+
+    def rotated(self, places: int) -> "Question":
+        """The same question with each option moved `places` later, and the last ones to the top."""
+        cut = -places % len(self.options)
+        meaning = self.meaning
+        if meaning:
+            meaning = replace(meaning, options=meaning.options[cut:] + meaning.options[:cut])
+        return replace(
+            self,
+            options=self.options[cut:] + self.options[:cut],
+            answer=None if self.answer is None else (self.answer + places) % len(self.options),
+            meaning=meaning,
+        )
 
 
 @dataclass(frozen=True, slots=True)
