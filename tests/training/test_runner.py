@@ -91,7 +91,7 @@ def test_the_best_judged_weights_are_kept(tmp_path):
     curves = fit(
         replace(task, judge=judge), tmp_path, SCHEDULE.model_copy(update={"select_every": 12})
     )
-    assert curves["selection_error"] == [(12, 0.5), (24, 0.2), (30, 0.4)]
+    assert curves.curves["selection_error"] == [(12, 0.5), (24, 0.2), (30, 0.4)]
     assert [torch.equal(task.model[1].weight, weights) for weights in seen] == [False, True, False]
 
 
@@ -105,7 +105,7 @@ def test_noam_peaks_at_the_stated_rate():
     noam = SCHEDULE.model_copy(update={"decay": "noam", "warmup_steps": 10_000})
     for step in (1, 500, 10_000, 40_000):
         published = 0.08 * 1024**-0.5 * min(step**-0.5, step * 10_000**-1.5)
-        assert 2.5e-5 * noam.rate_factor(step - 1) == pytest.approx(published)
+        assert 2.5e-5 * noam.rate_factor(step - 1, 50_000) == pytest.approx(published)
 
 
 @pytest.mark.parametrize("shape", [(32, 64), (64, 32)])

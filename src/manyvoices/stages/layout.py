@@ -5,6 +5,8 @@ from pathlib import Path
 
 from manyvoices.core.params import ParamsFile
 
+AVERAGED = "ema"  # within a model's folder: the same model with its averaged weights
+
 
 @dataclass(frozen=True)
 class Layout:

@@ -117,7 +117,7 @@ def _device(profile: Profile) -> Iterator[Finding]:
             yield Finding("ok", "device", "CPU")
         return
     card = torch.cuda.get_device_properties(0)
-    seconds = max(schedule.batch_seconds for schedule in profile.mcorec.schedules.values())
+    seconds = max(schedule.budget for schedule in profile.mcorec.schedules.values())
     needed = FULL_SIZE_STATE_GB + FULL_SIZE_STEP_GB_A_SECOND * seconds
     if _is_full_size(profile) and card.total_memory / 1e9 < needed:
         advice = f"A batch takes about {needed:.0f} GB. Lower the schedules' batch_seconds."

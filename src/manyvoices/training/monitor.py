@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from manyvoices.core.progress import progress
 from manyvoices.training.history import Curves
+from manyvoices.training.weights import unfrozen_state
 
 CURVE_POINTS = 100
 
@@ -32,13 +33,19 @@ class Monitor(Callback):
         self.curves, self.losses, self.best = (state_dict[key] for key in self.state_dict())
 
     def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.bar: tqdm[None] = progress(None, self.label, trainer.max_steps, trainer.global_step)
+        self.step = trainer.global_step
+        self.bar: tqdm[None] = progress(None, self.label, trainer.max_steps, self.step)
+        self.bar.disable = not trainer.is_global_zero
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any
     ) -> None:
         step, last = trainer.global_step, trainer.global_step == trainer.max_steps
-        self.losses.append(float(outputs["loss"]))
+        share = trainer.strategy.reduce(outputs["loss"].clone())  # of its step's mean
+        self.losses.append(float(share) * trainer.accumulate_grad_batches)
+        if step == self.step:
+            return
+        self.step = step
         if last or step % max(trainer.max_steps // CURVE_POINTS, 1) == 0:
             loss = sum(self.losses) / len(self.losses)
             self.curves.setdefault("loss", []).append((step, loss))
@@ -51,7 +58,7 @@ class Monitor(Callback):
     def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
         self.bar.close()
         if self.best:
-            module.load_state_dict(self.best)
+            module.load_state_dict(self.best, strict=False)
 
     def _keep_if_best(self, module: LightningModule, step: int, judge: Callable[[], float]) -> None:
         module.eval()
@@ -59,5 +66,5 @@ class Monitor(Callback):
         module.train()
         scores = self.curves.setdefault("selection_error", [])
         if all(score <= earlier for _, earlier in scores):
-            self.best = {name: x.to("cpu", copy=True) for name, x in module.state_dict().items()}
+            self.best = {name: x.to("cpu", copy=True) for name, x in unfrozen_state(module).items()}
         scores.append((step, score))

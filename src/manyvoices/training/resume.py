@@ -27,11 +27,17 @@ class SafeCheckpointIO(CheckpointIO):
 
 
 class SaveNowAndThen(Callback):
+    """Saves just before a step's first batch, when no gradient is half accumulated."""
+
     def __init__(self, path: Path, minutes: float) -> None:
         self.path, self.seconds = path, 60 * minutes
         self.last = time.monotonic()
 
-    def on_train_batch_end(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
-        if time.monotonic() - self.last >= self.seconds and trainer.global_step < trainer.max_steps:
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.step = trainer.global_step
+
+    def on_train_batch_start(self, trainer: Trainer, module: LightningModule, *_: Any) -> None:
+        stepped, self.step = trainer.global_step > self.step, trainer.global_step
+        if stepped and trainer.strategy.broadcast(time.monotonic() - self.last >= self.seconds):
             trainer.save_checkpoint(self.path)
             self.last = time.monotonic()

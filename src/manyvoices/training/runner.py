@@ -10,19 +10,25 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import torch
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
+from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch.strategies import DDPStrategy, Strategy
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from manyvoices.core.errors import InputError, some_of
+from manyvoices.training.averaging import Average
 from manyvoices.training.device import pick_device
 from manyvoices.training.history import Curves
 from manyvoices.training.monitor import Monitor
 from manyvoices.training.optimisers import make_optimiser
 from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
+from manyvoices.training.ranks import Ranks
 from manyvoices.training.resume import SafeCheckpointIO, SaveNowAndThen
-from manyvoices.training.sampling import Loader, Source, draws
+from manyvoices.training.sampling import Draw, Loader, Source, dealt, steps_of
+from manyvoices.training.weights import learnt, unfrozen_state
+from manyvoices.training.zero import Zero2
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +45,12 @@ class Task(Generic[B]):
     judge: Callable[[], float] | None = None  # the model's error on dev, to choose a checkpoint
 
 
+@dataclass(frozen=True)
+class Trained:
+    curves: Curves
+    averaged: Mapping[str, Tensor]  # the learnt weights' moving average; empty without ema_decay
+
+
 def train(
     task: Task[B],
     schedule: ScheduleParams,
@@ -47,7 +59,7 @@ def train(
     *,
     seed: int,
     resume_file: Path,
-) -> Curves:
+) -> Trained:
     """Train `task.model` in place, going on from `resume_file` if an earlier attempt left one.
 
     The caller names that file after all that determines the run, and removes it once the result
@@ -58,10 +70,20 @@ def train(
             f"The schedule of {task.name} has a rate for {some_of(unknown)}, "
             f"but the model's parts are {some_of(task.parts)}."
         )
+    task.model.requires_grad_(False)
+    for module in (module for name in schedule.rates for module in task.parts[name]):
+        module.requires_grad_()
+    average = Average(task.model, schedule.ema_decay) if schedule.ema_decay else None
     if schedule.steps == 0:
-        return {}
+        return Trained({}, average.weights if average else {})
     if not len(task.data.costs):
         raise InputError(f"{task.name} has no training example. Check its set and datasets.")
+    ranks = Ranks.current()
+    if schedule.batches_a_step % ranks.count:
+        raise InputError(
+            f"A step of {task.name} has {schedule.batches_a_step} batches, which {ranks.count} "
+            "ranks cannot share evenly. Change its schedule's global_batch or batch, or the ranks."
+        )
     if compute.threads:
         torch.set_num_threads(compute.threads)
     if resume_file.exists():
@@ -69,13 +91,21 @@ def train(
 
     logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
     monitor = Monitor(f"Training {task.name}", task.judge, schedule.select_every)
+    saving = SaveNowAndThen(resume_file, compute.checkpoint_minutes)
     trainer = Trainer(
         accelerator=pick_device(compute.device).type,
-        devices=1,
+        devices=ranks.on_node,
+        num_nodes=ranks.count // ranks.on_node,
+        strategy=_strategy(compute, optimiser, ranks),
+        accumulate_grad_batches=schedule.batches_a_step // ranks.count,
+        use_distributed_sampler=False,
         precision=optimiser.precision,
-        max_steps=schedule.steps,
-        callbacks=[monitor, SaveNowAndThen(resume_file, compute.checkpoint_minutes)],
-        plugins=[SafeCheckpointIO(), LightningEnvironment()],
+        max_steps=steps_of(schedule, task.data.costs, seed),
+        callbacks=[monitor, saving, *([average] if average else [])],
+        plugins=[
+            SafeCheckpointIO(),
+            TorchElasticEnvironment() if ranks.count > 1 else LightningEnvironment(),
+        ],
         logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,
@@ -84,10 +114,20 @@ def train(
     with warnings.catch_warnings():
         # Lightning's advice on workers, frozen modules and mid-epoch resuming does not apply.
         warnings.filterwarnings("ignore", module=r"lightning\.")
-        module = _Module(task, schedule, optimiser, compute, seed).train()
-        trainer.fit(module, ckpt_path=resume_file if resume_file.exists() else None)
+        fitted = _Module(task, schedule, optimiser, compute, seed).train()
+        trainer.fit(fitted, ckpt_path=resume_file if resume_file.exists() else None)
     task.model.eval()
-    return monitor.curves
+    return Trained(monitor.curves, average.weights if average else {})
+
+
+def _strategy(compute: ComputeParams, optimiser: OptimiserParams, ranks: Ranks) -> Strategy | str:
+    if ranks.count == 1:
+        return "auto"
+    if compute.strategy == "ddp":
+        return DDPStrategy(find_unused_parameters=True)  # such as a ViT, on audio alone
+    if optimiser.method == "muon":
+        raise InputError("Muon needs whole matrices, and zero2 shards them. Use ddp, or adamw.")
+    return Zero2(optimiser.clip_norm)
 
 
 class _Module(LightningModule):
@@ -102,9 +142,13 @@ class _Module(LightningModule):
         super().__init__()
         self.task, self.schedule, self.settings = task, schedule, optimiser
         self.compute, self.seed = compute, seed
-        self.model = task.model.requires_grad_(False)
+        self.model = task.model
         self.learning = [module for name in schedule.rates for module in task.parts[name]]
-        self.learnt = [p for module in self.learning for p in module.requires_grad_().parameters()]
+        self.learnt = list(learnt(self.model).values())
+        self.strict_loading = False
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["state_dict"] = unfrozen_state(self)
 
     def train(self, mode: bool = True) -> Self:
         """Frozen parts keep their batch statistics and do without dropout."""
@@ -114,28 +158,27 @@ class _Module(LightningModule):
         return self
 
     def train_dataloader(self) -> DataLoader[Any]:
-        costs, budget = self.task.data.costs, self.schedule.batch_seconds
+        costs, done = self.task.data.costs, self.trainer.global_step
         return DataLoader(
             Loader(self.task.data, self.seed),  # type: ignore[arg-type]
-            sampler=draws(costs, budget, self.seed, skip=self.trainer.global_step),
+            sampler=dealt(self.schedule, costs, self.seed, done, Ranks.current()),
             batch_size=None,
             collate_fn=_unchanged,
             num_workers=self.compute.loader_workers,
         )
 
-    def training_step(self, drawn: tuple[tuple[int, ...], Any], _: int) -> Tensor:
-        items, batch = drawn
+    def training_step(self, drawn: tuple[dict[str, Any], Any], _: int) -> Tensor:
+        draw, batch = Draw(**drawn[0]), drawn[1]
         # Seeding each step makes dropout the same whether or not the run was interrupted.
-        torch.manual_seed(
-            np.random.SeedSequence([self.seed, self.global_step]).generate_state(1)[0]
-        )
+        seeds = np.random.SeedSequence([self.seed, self.global_step, draw.slot])
+        torch.manual_seed(seeds.generate_state(1)[0])
         loss = self.task.loss(batch)
         if not loss.isfinite():
             raise InputError(
                 f"The loss of {self.task.name} is {loss.item()} at step {self.global_step + 1}, on "
-                f"{some_of(map(self.task.data.name, items))}. Check those, or lower the rates."
+                f"{some_of(map(self.task.data.name, draw.items))}. Check those, or lower the rates."
             )
-        return loss
+        return loss * draw.weight
 
     def configure_gradient_clipping(self, *_: Any, **__: Any) -> None:
         # Lightning's own clipping refuses the fused optimiser under mixed precision.
@@ -144,7 +187,10 @@ class _Module(LightningModule):
     def configure_optimizers(self) -> OptimizerLRScheduler:
         parts = [(nn.ModuleList(self.task.parts[n]), r) for n, r in self.schedule.rates.items()]
         optimiser = make_optimiser(parts, self.settings)
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, self.schedule.rate_factor)
+        steps = self.trainer.max_steps
+        scheduler = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda completed: self.schedule.rate_factor(completed, steps)
+        )
         return {
             "optimizer": optimiser,
             "lr_scheduler": {"scheduler": scheduler, "interval": "step"},

@@ -1,0 +1,79 @@
+"""DeepSpeed ZeRO-2 as a Lightning strategy, on GPUs or CPUs.
+
+Lightning's own refuses CPUs, casts the whole model, and stores pickles. Here DeepSpeed is given
+only the learnt weights, which stay float32, so precision and checkpoints are as under DDP.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from lightning.pytorch import Trainer
+from lightning.pytorch.strategies import DDPStrategy
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from manyvoices.core.errors import InputError
+from manyvoices.training.weights import learnt
+
+BUCKET_WEIGHTS = 50_000_000
+
+
+class Zero2(DDPStrategy):
+    def __init__(self, clip_norm: float) -> None:
+        super().__init__()
+        self.clip_norm = clip_norm
+
+    def configure_ddp(self) -> None:
+        """DeepSpeed reduces the gradients."""
+
+    def setup(self, trainer: Trainer) -> None:
+        super().setup(trainer)
+        os.environ["DS_ACCELERATOR"] = self.root_device.type
+        try:
+            import deepspeed
+        except ModuleNotFoundError:
+            raise InputError(
+                "compute.strategy is zero2, which needs the extra `deepspeed`. Install it with "
+                "`pip install -c requirements.lock deepspeed`, or use ddp."
+            ) from None
+        # On a CPU this optional kernel would be compiled first, for minutes.
+        deepspeed.ops.__compatible_ops__["deepspeed_shm_comm"] = False
+        deepspeed.init_distributed(self._get_process_group_backend(), verbose=False)
+
+        assert self.lightning_module is not None
+        weights = nn.ParameterList(learnt(self.lightning_module).values())
+        bucket = min(sum(weight.numel() for weight in weights), BUCKET_WEIGHTS) // 2 * 2
+        sizes = {"reduce_bucket_size": bucket, "allgather_bucket_size": bucket}
+        self.engine = deepspeed.initialize(
+            model=weights,
+            optimizer=self.optimizers[0],  # which from here on holds this rank's shard
+            config={
+                "train_micro_batch_size_per_gpu": 1,
+                "gradient_accumulation_steps": trainer.accumulate_grad_batches,
+                "gradient_clipping": self.clip_norm,
+                "zero_optimization": {"stage": 2, **sizes},
+            },
+        )[0]
+
+    def backward(self, closure_loss: Tensor, *_: Any, **__: Any) -> Tensor:
+        self.engine.backward(closure_loss, scale_wrt_gas=False)  # Lightning has scaled it
+        self.engine.step()  # updates the weights only after a step's last batch
+        return closure_loss
+
+    def optimizer_step(
+        self, optimizer: Optimizer, closure: Callable[[], Any], *_: Any, **__: Any
+    ) -> Any:
+        return closure()
+
+    def optimizer_state(self, optimizer: Optimizer) -> dict[str, Any]:
+        shards = [None] * self.world_size
+        torch.distributed.gather_object(
+            self.optimizers[0].state_dict(), shards if self.is_global_zero else None
+        )
+        return {"shards": shards}
+
+    def load_optimizer_state_dict(self, checkpoint: Mapping[str, Any]) -> None:
+        shard = checkpoint["optimizer_states"][0]["shards"][self.global_rank]
+        self.optimizers[0].load_state_dict(shard)
