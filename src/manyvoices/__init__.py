@@ -10,5 +10,6 @@ for _name, _value in {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "GX_ANALYTICS_ENABLED": "false",
     "DVC_NO_ANALYTICS": "1",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # DSPy would download a price list
 }.items():
     os.environ.setdefault(_name, _value)

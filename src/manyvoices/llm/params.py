@@ -52,3 +52,14 @@ class LlmParams(Params, hide_input_in_errors=True):
         if taken := sorted(OWN_FIELDS & body.keys()):
             raise ValueError(f"may not set {', '.join(taken)}, which the client sets")
         return body
+
+
+class CostParams(Params):
+    """Prices, all in one currency, and the most that one run may spend."""
+
+    cap: float = Field(ge=0)
+    input_per_million: float = Field(ge=0, description="Tokens of text.")
+    audio_per_million: float = Field(ge=0)
+    output_per_million: float = Field(ge=0, description="Reasoning is billed as output.")
+    audio_tokens_per_second: float = Field(32.0, gt=0)
+    reply_tokens: int = Field(4000, gt=0, description="Expected of one reply, reasoning included.")
