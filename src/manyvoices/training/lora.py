@@ -54,7 +54,7 @@ def merge_lora(model: nn.Module) -> None:
     """Fold the adapters into their layers and remove them, for quicker decoding."""
     for name, layer in list(model.named_modules()):
         if isinstance(layer, LoraLayer):
-            layer.merge()  # type: ignore[attr-defined]
+            layer.merge()
             model.set_submodule(name, layer.get_base_layer())
 
 

@@ -89,7 +89,8 @@ def train(
     if resume_file.exists():
         log.warning("Continuing %s from %s", task.name, resume_file)
 
-    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    for library in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     monitor = Monitor(f"Training {task.name}", task.judge, schedule.select_every)
     saving = SaveNowAndThen(resume_file, compute.checkpoint_minutes)
     trainer = Trainer(

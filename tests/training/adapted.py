@@ -1,0 +1,80 @@
+"""A small adapted model and its run. As a script, one rank of that run under torchrun."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from manyvoices.training.lora import add_lora
+from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
+from manyvoices.training.ranks import Ranks
+from manyvoices.training.runner import Task, train
+from manyvoices.training.weights import save_learnt
+
+DECAY = 0.8
+SCHEDULE = ScheduleParams(
+    epochs=3,
+    rates={"lora": 0.02, "unused": 0.02},
+    warmup_share=0.2,
+    decay="cosine",
+    batch_size=3,
+    global_batch=12,
+    ema_decay=DECAY,
+)
+
+
+class Packs:
+    """Items of one to three examples."""
+
+    costs = np.arange(22) % 3 + 1.0
+
+    def collate(self, items):
+        rows = [rng.normal(item / 10, 1, (int(self.costs[item]), 8)) for item, rng in items]
+        return torch.tensor(np.concatenate(rows), dtype=torch.float32)
+
+    def name(self, item):
+        return str(item)
+
+
+def new_task(dtype=torch.float32, before_batch=lambda: None):
+    torch.manual_seed(0)
+    body = nn.Sequential(nn.Linear(8, 16), nn.Tanh(), nn.Linear(16, 8)).to(dtype)
+    model = nn.ModuleDict({"body": body, "unused": nn.Linear(2, 2)})
+    parts = {"lora": add_lora(model, [r"body\.\d"], 4, 8, 0), "unused": [model["unused"]]}
+
+    def loss(batch):
+        before_batch()
+        return 5 * (body(batch.to(dtype)).float() - batch.sin()).square().mean()
+
+    return Task("adapted", model, parts, loss, Packs())
+
+
+def fit(task, folder, schedule=SCHEDULE, precision="32-true", strategy="ddp"):
+    optimiser = OptimiserParams(betas=(0.9, 0.98), weight_decay=0, clip_norm=1, precision=precision)
+    compute = ComputeParams(device="cpu", checkpoint_minutes=0, strategy=strategy)
+    return train(task, schedule, optimiser, compute, seed=7, resume_file=folder / "resume.pt")
+
+
+def crash_after(batches):
+    calls = iter(range(10_000))
+
+    def count():
+        if next(calls) == batches:
+            raise ConnectionError("pre-empted")
+
+    return count
+
+
+if __name__ == "__main__":
+    folder, strategy = Path(sys.argv[1]), sys.argv[2]
+    with suppress(ConnectionError):
+        fit(new_task(before_batch=crash_after(9)), folder, strategy=strategy)
+    assert (folder / "resume.pt").exists()
+    task = new_task()
+    trained = fit(task, folder, strategy=strategy)
+    if Ranks.current().own == 0:
+        save_learnt(task.model, folder / "model.safetensors")
+        torch.save([trained.averaged, trained.curves], folder / "result.pt")
