@@ -51,4 +51,6 @@ def _segment(line: str) -> Segment | None:
     start, end = parse_seconds(fields[0]), parse_seconds(fields[1])
     if start is None or end is None:
         return None
-    return Segment(MISTYPED_O.sub("O", fields[2]), start, end, " ".join("".join(fields[3:]).split()))
+    return Segment(
+        MISTYPED_O.sub("O", fields[2]), start, end, " ".join("".join(fields[3:]).split())
+    )

@@ -5,12 +5,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic import ConfigDict
+
+from manyvoices.core.errors import InputError
 from manyvoices.core.files import read_json, write_json
 from manyvoices.core.types import Segment, Transcript
 
 
 @dataclass(frozen=True)
 class Entry:
+    """Others' files have further keys, numbers for names and strings for times."""
+
+    __pydantic_config__ = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
     session_id: str
     speaker: str
     start_time: float
@@ -29,7 +36,9 @@ def write_seglst(path: Path, transcripts: Mapping[str, Transcript]) -> None:
 
 def read_seglst(path: Path) -> dict[str, Transcript]:
     segments = defaultdict(list)
-    for entry in read_json(path, list[Entry]):
+    for index, entry in enumerate(read_json(path, list[Entry])):
+        if entry.end_time < entry.start_time:
+            raise InputError(f"{path}: entry {index} ends before it starts. Mend its times.")
         segment = Segment(entry.speaker, entry.start_time, entry.end_time, entry.words)
         segments[entry.session_id].append(segment)
     return {recording: tuple(transcript) for recording, transcript in segments.items()}

@@ -1,5 +1,6 @@
-"""H.264 and AAC in MP4, as the corpora ship them, and AVI and FLAC."""
+"""H.264 and AAC in MP4, as the corpora ship them, and AVI, FLAC and WAV."""
 
+import wave
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -56,6 +57,15 @@ def write_flac(path: Path, samples: Samples) -> None:
             sound.sample_rate, sound.pts = SAMPLE_RATE, start
             file.mux(audio.encode(sound))
         file.mux(audio.encode(None))
+
+
+def write_wav(path: Path, samples: Samples) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with wave.open(str(path), "wb") as file:
+        file.setnchannels(1)
+        file.setsampwidth(2)
+        file.setframerate(SAMPLE_RATE)
+        file.writeframes(np.round(np.clip(samples, -1, 1) * 32767).astype(np.int16).tobytes())
 
 
 def _created(path: Path, form: str) -> OutputContainer:

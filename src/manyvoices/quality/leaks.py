@@ -8,12 +8,15 @@ import numpy as np
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.params import Params
+from manyvoices.core.tokens import UNSPACED, character_tokens
 from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.quality.fingerprint import PRINT, TICK_SECONDS, Prints
 
 FINGERPRINTS = "fingerprints.bin"
 SHINGLE_WORDS = 20  # people do repeat shorter runs of words by chance
+CHARACTERS_A_WORD = 3  # roughly, in scripts without spaces
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 MIN_HITS, MIN_SECONDS = 6, 0.7  # equal codes at one time offset, and the stretch that they span
 COMMON_CODE = 16  # a code that held-out data has more often than this is a hum or a tone
 CHUNK = 1 << 22
@@ -103,11 +106,13 @@ def _prints(dataset: Dataset) -> Prints:
     return np.memmap(path, PRINT, "r") if path.stat().st_size else np.zeros(0, PRINT)
 
 
-def _runs(recording: Recording) -> Iterator[tuple[str, ...]]:
+def _runs(recording: Recording) -> Iterator[str]:
     for speaker in recording.speakers:
         text = " ".join(segment.text for segment in recording.said_by(speaker.name))
-        words = re.findall(r"\w+", text.lower())
-        for start in range(len(words) - SHINGLE_WORDS + 1):
-            run = tuple(words[start : start + SHINGLE_WORDS])
+        tokens = character_tokens(" ".join(re.findall(r"\w+", text.lower())))
+        unspaced = 2 * len(UNSPACED_CHARACTER.findall(text)) > len(tokens)
+        length = SHINGLE_WORDS * (CHARACTERS_A_WORD if unspaced else 1)
+        for start in range(len(tokens) - length + 1):
+            run = tokens[start : start + length]
             if len(set(run)) > SHINGLE_WORDS // 2:  # not laughter or a string of "yeah"
-                yield run
+                yield " ".join(run)

@@ -1,12 +1,9 @@
 """What must hold of any dataset of recordings."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
-import pandas as pd
 from great_expectations.expectations import (
-    Expectation,
-    ExpectColumnValuesToBeBetween,
     ExpectColumnValuesToBeUnique,
     ExpectTableRowCountToBeBetween,
 )
@@ -14,7 +11,7 @@ from great_expectations.expectations import (
 from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS, SLACK_SECONDS
 from manyvoices.corpora.dataset import Dataset
-from manyvoices.quality.suites import Suite
+from manyvoices.quality.suites import Suite, table, within
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +19,9 @@ SLACK_FRAMES = 3
 
 
 def recording_suites(
-    datasets: Sequence[Dataset], known_bad: Collection[tuple[str, str, str]] = ()
+    datasets: Sequence[Dataset],
+    known_bad: Collection[tuple[str, str, str]] = (),
+    min_speakers: int = 1,
 ) -> list[Suite]:
     """Each kind of table once, with the rows of all datasets, since a suite has a fixed cost.
 
@@ -62,59 +61,50 @@ def recording_suites(
     return [
         Suite(
             "datasets",
-            _table(sets, "recordings", "wordless"),
+            table(sets, "recordings", "wordless"),
             {
                 "there is none": ExpectTableRowCountToBeBetween(min_value=1),
-                "is empty": _within("recordings", 1, None),
-                "has no words, though it is for training or dev": _within("wordless", 0, 0),
+                "is empty": within("recordings", 1, None),
+                "has no words, though it is for training or dev": within("wordless", 0, 0),
             },
         ),
         Suite(
             "recordings",
-            _table(recordings, "seconds", "speakers", "unlabelled", "mute"),
+            table(recordings, "seconds", "speakers", "unlabelled", "mute"),
             {
                 "id occurs twice": ExpectColumnValuesToBeUnique(column="row"),
-                f"is empty or longer than {MAX_SECONDS} s": _within("seconds", 0.04, MAX_SECONDS),
-                f"has no speaker or more than {MAX_SPEAKERS}": _within("speakers", 1, MAX_SPEAKERS),
-                "has no labels": _within("unlabelled", 0, 0),
-                "has words but no sound": _within("mute", 0, 0),
+                f"is empty or longer than {MAX_SECONDS} s": within("seconds", 0.04, MAX_SECONDS),
+                f"has no speaker or more than {MAX_SPEAKERS}": within(
+                    "speakers", min_speakers, MAX_SPEAKERS
+                ),
+                "has no labels": within("unlabelled", 0, 0),
+                "has words but no sound": within("mute", 0, 0),
             },
         ),
         Suite(
             "speakers",
-            _table(speakers, "overrun"),
-            {"scored span ends after the audio": _within("overrun", None, SLACK_SECONDS)},
+            table(speakers, "overrun"),
+            {"scored span ends after the audio": within("overrun", None, SLACK_SECONDS)},
         ),
         Suite(
             "tracks",
-            _table(tracks, "first", "frames", "surplus", "overrun"),
+            table(tracks, "first", "frames", "surplus", "overrun"),
             {
-                "starts before frame 0": _within("first", 0, None),
-                "has no frames": _within("frames", 1, None),
-                "video is not as long as its metadata says": _within(
+                "starts before frame 0": within("first", 0, None),
+                "has no frames": within("frames", 1, None),
+                "video is not as long as its metadata says": within(
                     "surplus", -SLACK_FRAMES, SLACK_FRAMES
                 ),
-                "ends after the audio": _within("overrun", None, SLACK_SECONDS),
+                "ends after the audio": within("overrun", None, SLACK_SECONDS),
             },
         ),
         Suite(
             "cues",
-            _table(cues, "start", "seconds", "overrun"),
+            table(cues, "start", "seconds", "overrun"),
             {
-                "starts before 0": _within("start", 0, None),
-                "ends before it starts": _within("seconds", 0, None),
-                "ends after the audio": _within("overrun", None, SLACK_SECONDS),
+                "starts before 0": within("start", 0, None),
+                "ends before it starts": within("seconds", 0, None),
+                "ends after the audio": within("overrun", None, SLACK_SECONDS),
             },
         ),
     ]
-
-
-def _table(rows: Iterable[tuple[object, ...]], *columns: str) -> pd.DataFrame:
-    table = pd.DataFrame(list(rows), columns=["row", *columns]).astype(
-        dict.fromkeys(columns, float)
-    )
-    return table.fillna(float("-inf"))  # a range check would let NaN pass
-
-
-def _within(column: str, low: float | None, high: float | None) -> Expectation:
-    return ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)

@@ -1,12 +1,12 @@
 """Great Expectations suites over tables whose rows have names."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import great_expectations as gx
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
-from great_expectations.expectations import Expectation
+from great_expectations.expectations import Expectation, ExpectColumnValuesToBeBetween
 
 from manyvoices.core.errors import some_of
 
@@ -51,3 +51,14 @@ def run_suites(suites: Sequence[Suite]) -> list[Outcome]:
             rows = suite.table["row"].iloc[results[fault].result.get("unexpected_index_list", [])]
             outcomes.append(Outcome(suite.name, fault, bool(results[fault].success), rows.tolist()))
     return outcomes
+
+
+def table(rows: Iterable[tuple[object, ...]], *columns: str) -> pd.DataFrame:
+    frame = pd.DataFrame(list(rows), columns=["row", *columns]).astype(
+        dict.fromkeys(columns, float)
+    )
+    return frame.fillna(float("-inf"))  # a range check would let NaN pass
+
+
+def within(column: str, low: float | None, high: float | None) -> Expectation:
+    return ExpectColumnValuesToBeBetween(column=column, min_value=low, max_value=high)

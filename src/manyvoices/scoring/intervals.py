@@ -1,6 +1,6 @@
 """Means over recordings, with 95% intervals from resampling whole recordings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,12 +19,20 @@ class Estimate:
 
 
 def estimate(tallies: Tallies) -> Estimate:
-    totals, counts = np.array([tallies[name] for name in sorted(tallies)], float).T
-    value = float(totals.sum() / counts.sum())
-    if len(totals) < 2:
-        return Estimate(value, None, None)
+    return mean_over_groups([tallies])
+
+
+def mean_over_groups(groups: Sequence[Tallies]) -> Estimate:
+    """The unweighted mean of the groups' metrics. Recordings are resampled within each group."""
     rng = np.random.default_rng(0)
-    draws = (rng.integers(len(totals), size=len(totals)) for _ in range(RESAMPLES))
-    resampled = [totals[draw].sum() / counts[draw].sum() for draw in draws]
-    low, high = np.percentile(resampled, [2.5, 97.5])
+    values, resampled = [], []
+    for tallies in groups:
+        totals, counts = np.array([tallies[name] for name in sorted(tallies)], float).T
+        values.append(totals.sum() / counts.sum())
+        draws = rng.integers(len(totals), size=(RESAMPLES, len(totals)))
+        resampled.append(totals[draws].sum(axis=1) / counts[draws].sum(axis=1))
+    value = float(np.mean(values))
+    if all(len(tallies) < 2 for tallies in groups):
+        return Estimate(value, None, None)
+    low, high = np.percentile(np.mean(resampled, axis=0), [2.5, 97.5])
     return Estimate(value, float(low), float(high))

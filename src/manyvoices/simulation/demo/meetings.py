@@ -1,6 +1,5 @@
 """Meetings in AMI's layout, with drawn mouths for close-ups."""
 
-import wave
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -10,11 +9,10 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 import numpy as np
 from numpy.random import Generator
 
-from manyvoices.core.clock import FRAME_RATE, SAMPLE_RATE, frames_until
+from manyvoices.core.clock import FRAME_RATE, frames_until
 from manyvoices.core.types import Span
 from manyvoices.corpora.ami import AUDIO, INDEX, VIDEO, WORDS
-from manyvoices.media.decode import Samples
-from manyvoices.media.encode import write_avi
+from manyvoices.media.encode import write_avi, write_wav
 from manyvoices.simulation.conversations import Talker, Turn, converse
 from manyvoices.simulation.demo.params import MeetingParams
 from manyvoices.simulation.recordings import Participant, room_sound
@@ -56,7 +54,7 @@ def write_meeting(
     turns = converse(talkers, Span(0, params.seconds), rng)
     people = [Participant(talker, 0, own) for talker, own in zip(talkers, turns, strict=True)]
     sound = room_sound(people, frames, params.level_spread_db, params.noise_db, rng)
-    _write_wav(folder / AUDIO.format(meeting=meeting), sound)
+    write_wav(folder / AUDIO.format(meeting=meeting), sound)
     for seat, person in enumerate(people):
         agent, camera = _seat(seat)
         face = person.talker.face(person.turns, frames, rng)
@@ -87,12 +85,3 @@ def _write_xml(path: Path, root: Element) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     indent(root)
     ElementTree(root).write(path, "ISO-8859-1", xml_declaration=True)
-
-
-def _write_wav(path: Path, samples: Samples) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with wave.open(str(path), "wb") as file:
-        file.setnchannels(1)
-        file.setsampwidth(2)
-        file.setframerate(SAMPLE_RATE)
-        file.writeframes(np.round(np.clip(samples, -1, 1) * 32767).astype(np.int16).tobytes())

@@ -1,9 +1,10 @@
 """The size and make-up of the demo corpus."""
 
-from typing import Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from manyvoices.core.limits import MAX_SECONDS
 from manyvoices.core.params import Params
 from manyvoices.simulation.demo.script import TOPICS
 from manyvoices.simulation.faults import FaultParams
@@ -50,3 +51,28 @@ class DemoParams(Params):
         if self.meetings and self.meetings.teams * self.meetings.people > self.train_speakers:
             raise ValueError("meetings.teams times meetings.people needs more train_speakers")
         return self
+
+
+class LengthParams(Params):
+    count: NonNegativeInt
+    seconds: Range
+
+    @model_validator(mode="after")
+    def _has_room_for_two(self) -> Self:
+        if not 8 <= self.seconds[0] <= self.seconds[1] <= MAX_SECONDS:
+            raise ValueError(f"seconds must lie between 8 and {MAX_SECONDS}")
+        return self
+
+
+class ConversationParams(Params):
+    voice_source: str  # hub id or folder
+    # A variety's folder, then its voices as in DemoParams.
+    varieties: dict[str, Annotated[dict[str, PositiveFloat], Field(min_length=1)]] = Field(
+        min_length=1
+    )
+    topics: int = Field(ge=1, le=len(TOPICS))
+    takes: PositiveInt  # how often each voice says each word for training
+    splits: dict[Literal["train", "dev", "eval"], list[LengthParams]]
+    level_spread_db: float = Field(ge=0)
+    noise_db: Range
+    unlabelled_share: float = Field(ge=0, le=1)  # of train, with a remark that has no label

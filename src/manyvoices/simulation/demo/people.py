@@ -8,10 +8,10 @@ from numpy.random import Generator
 
 from manyvoices.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME, frames_in, to_samples
 from manyvoices.core.types import Segment, Span
-from manyvoices.media.decode import Frames
+from manyvoices.media.decode import Frames, Samples
 from manyvoices.simulation.conversations import Turn, Utterance
 from manyvoices.simulation.demo import mouth, script
-from manyvoices.simulation.demo.speech import Take, revoice
+from manyvoices.simulation.demo.speech import Take, Word, revoice
 
 PAD_SECONDS = 0.1
 
@@ -31,6 +31,22 @@ class Person:
         pitch_hz *= 1.25 ** (0.7 * size + 0.3 * rng.uniform(-1, 1))
         return cls(name, voice, pitch_hz, 1.1**size, rng.uniform(0.9, 1.1), mouth.Look.draw(rng))
 
+    def say(
+        self, sentence: script.Sentence, takes: Mapping[str, Sequence[Take]], rng: Generator
+    ) -> tuple[Samples, list[Word], float]:
+        """The sound, the words that it was joined from, and by how much they were stretched."""
+        choices = (takes[filler] for filler in sentence)
+        words = [word for some in choices for word in some[int(rng.integers(len(some)))]]
+        stretch = self.stretch * rng.uniform(0.93, 1.07)
+        voiced = revoice(
+            np.concatenate([word.samples for word in words]),
+            self.pitch_hz * rng.uniform(0.94, 1.06),
+            self.formants * rng.uniform(0.99, 1.01),
+            stretch,
+            seed=int(rng.integers(2**31)),
+        )
+        return voiced, words, stretch
+
 
 @dataclass(frozen=True)
 class DemoTalker:
@@ -45,7 +61,7 @@ class DemoTalker:
         return self._say(script.draw_sentence(self.topic, self.split, rng), rng)
 
     def back_channel(self, rng: Generator) -> Utterance:
-        return self._say((script.BACK_CHANNELS[rng.integers(len(script.BACK_CHANNELS))],), rng)
+        return self._say(script.draw_back_channel(rng), rng)
 
     def face(self, turns: Sequence[Turn], frames: int, rng: Generator) -> Frames:
         poses = mouth.at_rest(frames)
@@ -54,16 +70,7 @@ class DemoTalker:
         return mouth.render(poses, self.person.look, rng)
 
     def _say(self, sentence: script.Sentence, rng: Generator) -> Utterance:
-        takes = (self.takes[filler] for filler in sentence)
-        words = [word for choices in takes for word in choices[int(rng.integers(len(choices)))]]
-        stretch = self.person.stretch * rng.uniform(0.93, 1.07)
-        voiced = revoice(
-            np.concatenate([word.samples for word in words]),
-            self.person.pitch_hz * rng.uniform(0.94, 1.06),
-            self.person.formants * rng.uniform(0.99, 1.01),
-            stretch,
-            seed=int(rng.integers(2**31)),
-        )
+        voiced, words, stretch = self.person.say(sentence, self.takes, rng)
         lead_in = to_samples(PAD_SECONDS)
         frames = frames_in(len(voiced) + 2 * lead_in)
         samples = np.pad(voiced, (lead_in, frames * SAMPLES_PER_FRAME - lead_in - len(voiced)))

@@ -5,7 +5,9 @@ red and wet), as words in real speech do, so lip-reading alone cannot get them a
 """
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from numpy.random import Generator
 
@@ -53,6 +55,10 @@ def draw_sentence(topic: Topic, split: str, rng: Generator) -> Sentence:
             return sentence
 
 
+def draw_back_channel(rng: Generator) -> Sentence:
+    return (BACK_CHANNELS[rng.integers(len(BACK_CHANNELS))],)
+
+
 def carrier_sentences(topics: tuple[Topic, ...], split: str, rng: Generator) -> list[Sentence]:
     """A few sentences of `split` that between them use every filler of `topics`."""
     carriers: list[Sentence] = []
@@ -63,3 +69,17 @@ def carrier_sentences(topics: tuple[Topic, ...], split: str, rng: Generator) -> 
         carriers.append(max(candidates, key=lambda sentence: len(set(sentence) - said)))
         said.update(carriers[-1])
     return carriers
+
+
+def dense_carriers(topics: tuple[Topic, ...], rng: Generator) -> list[Sentence]:
+    """Every filler and back-channel just once, near its usual place: half as much to synthesise."""
+
+    def shuffled(fillers: Sequence[str]) -> list[str]:
+        return [fillers[index] for index in rng.permutation(len(fillers))]
+
+    openings = zip(*map(shuffled, (NAMES, VERBS, NUMBERS, ADJECTIVES)), strict=True)
+    heads: list[Sentence] = [*((word,) for word in shuffled(BACK_CHANNELS)), *openings]
+    things = shuffled([thing for topic in topics for thing in topic.things])
+    endings = shuffled([ending for topic in topics for ending in topic.endings])
+    tails = [(*things[n :: len(endings)], ending) for n, ending in enumerate(endings)]
+    return [head + tail for head, tail in zip_longest(heads, tails, fillvalue=())]
