@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import dspy
 
+from manyvoices.llm.adapter import with_outputs
 from manyvoices.llm.calls import Call
 from manyvoices.llm.client import LlmClient
 from manyvoices.llm.params import LlmParams
@@ -156,11 +157,5 @@ def _aliases(speakers: int) -> list[str]:
 
 @functools.cache
 def _conversations_of(speakers: int) -> type[dspy.Signature]:
-    """With an output for each speaker, the reply's schema itself demands each exactly once."""
-    fields = {name: (field.annotation, field) for name, field in Conversations.fields.items()}
-    for alias in _aliases(speakers):
-        fields[alias] = int, dspy.OutputField(ge=0, le=speakers, desc="their conversation's number")
-    signature: type[dspy.Signature] = dspy.make_signature(
-        fields, Conversations.instructions, Conversations.__name__
-    )
-    return signature
+    number = dspy.OutputField(ge=0, le=speakers, desc="their conversation's number")
+    return with_outputs(Conversations, dict.fromkeys(_aliases(speakers), (int, number)))

@@ -32,6 +32,17 @@ def as_data(value: object) -> str:
     return TOKEN_OPENING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def with_outputs(
+    signature: type[dspy.Signature], outputs: dict[str, tuple[type, Any]]
+) -> type[dspy.Signature]:
+    """With an output for each of several items, the schema itself demands each exactly once."""
+    fields = {name: (field.annotation, field) for name, field in signature.fields.items()}
+    longer: type[dspy.Signature] = dspy.make_signature(
+        fields | outputs, signature.instructions, signature.__name__
+    )
+    return longer
+
+
 @functools.cache
 def reply_shape(signature: type[dspy.Signature]) -> type[BaseModel]:
     fields: dict[str, Any] = {
