@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from manyvoices.core.types import Transcript
+from manyvoices.core.clock import SAMPLE_RATE
+from manyvoices.core.types import Segment, Transcript
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Clip:
     transcript: Transcript = ()  # the target, in training
     language: str | None = None  # ISO 639-1; None leaves it to the model
 
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / SAMPLE_RATE
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -26,6 +31,9 @@ class Reply:
 
     segments: Transcript  # speakers are named within this reply only
     finished: bool  # False if the token budget or a loop ended it
+    looped: bool = False
+    remnant: Segment | None = None  # the segment that was cut off, with its loop said once
+    language: str | None = None  # where the model detects it
 
 
 class Backbone(Protocol):

@@ -1,0 +1,115 @@
+"""Whisper of any size. It gives words and times; the transcriber tells the voices apart."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+from transformers import (
+    GenerationConfig,
+    WhisperConfig,
+    WhisperFeatureExtractor,
+    WhisperForConditionalGeneration,
+)
+
+from manyvoices.core.clock import SAMPLE_RATE
+from manyvoices.core.errors import InputError
+from manyvoices.core.types import Transcript
+from manyvoices.longform.backbone import Clip, Reply
+from manyvoices.longform.whisper_search import Stepper, search
+from manyvoices.longform.whisper_tokens import LAST_TICK, WINDOW_SECONDS, Vocabulary
+from manyvoices.training.reply_loss import reply_loss
+
+
+class Batch(NamedTuple):
+    features: Tensor  # (clips, mels, frames)
+    tokens: Tensor  # (clips, positions): prompt, reply and padding
+    weights: Tensor  # the same shape; 0 outside the reply
+
+
+class Whisper:
+    window_seconds: float = WINDOW_SECONDS
+    names_speakers = False
+    lora_targets: Sequence[str] = (r"model\.decoder\..*\.(q|v)_proj",)
+
+    def __init__(self, model: Any, vocabulary: Vocabulary) -> None:
+        self.model, self.vocabulary = model, vocabulary
+        self.extractor = WhisperFeatureExtractor(model.config.num_mel_bins)
+        self.context_tokens: int = model.config.max_target_positions
+
+    def frozen(self) -> Mapping[str, Sequence[nn.Module]]:
+        return {"encoder": [self.model.model.encoder]}
+
+    def tokens_of(self, seconds: float, transcript: Transcript) -> int:
+        return len(self.vocabulary.prompt("en")) + len(self.vocabulary.reply(transcript, seconds))
+
+    def collate(self, clips: Sequence[Clip]) -> Batch:
+        tokens, weights = [], []
+        for clip in clips:
+            prompt = self.vocabulary.prompt(clip.language or "en")
+            reply = self.vocabulary.reply(clip.transcript, clip.seconds)
+            tokens.append(torch.tensor(prompt + reply))
+            share = 1 / len(reply) / len(clips)
+            weights.append(torch.tensor([0.0] * len(prompt) + [share] * len(reply)))
+        return Batch(self._features(clips), pad_sequence(tokens, True), pad_sequence(weights, True))
+
+    def loss(self, batch: Batch) -> Tensor:
+        hidden = self.model.model(
+            batch.features.to(self.model.dtype),
+            decoder_input_ids=batch.tokens[:, :-1],
+            use_cache=False,
+        ).last_hidden_state
+        targets, weights = batch.tokens[:, 1:], batch.weights[:, 1:]
+        scored = weights > 0
+        return reply_loss(hidden[scored], self.model.proj_out, targets[scored], weights[scored])
+
+    @torch.inference_mode()
+    def decode(self, clips: Sequence[Clip], temperature: float = 0, seed: int = 0) -> list[Reply]:
+        features = self._features(clips).to(self.model.device, self.model.dtype)
+        return search(Stepper(self.model, features), self.vocabulary, clips, temperature, seed)
+
+    def _features(self, clips: Sequence[Clip]) -> Tensor:
+        if (longest := max(clip.seconds for clip in clips)) > WINDOW_SECONDS:
+            raise ValueError(f"Whisper would hear only {WINDOW_SECONDS} s of {longest} s.")
+        sounds = [clip.samples for clip in clips]
+        found = self.extractor(sounds, sampling_rate=SAMPLE_RATE, return_tensors="pt")
+        features: Tensor = found.input_features
+        return features
+
+
+def load(folder: Path, precision: str) -> Whisper:
+    vocabulary = Vocabulary.read(folder)
+    try:
+        model = WhisperForConditionalGeneration.from_pretrained(
+            folder, dtype=getattr(torch, precision), use_safetensors=True
+        )
+    except OSError as error:
+        raise InputError(f"Cannot load Whisper from {folder}: {error}") from None
+    return Whisper(model, vocabulary)
+
+
+def write_random(folder: Path, shape: Mapping[str, int], seed: int) -> None:
+    """A Whisper that spells in bytes. `shape` holds sizes of `WhisperConfig`."""
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    text = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))
+    text.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    text.decoder = decoders.ByteLevel()
+    text.save(str(folder / "tokenizer.json"))
+
+    end, start, english, french, transcribe, _, untimed, zero = range(256, 264)
+    ends: dict[str, Any] = dict.fromkeys(("bos_token_id", "eos_token_id", "pad_token_id"), end)
+    ends |= {"decoder_start_token_id": start, "begin_suppress_tokens": None}
+    with torch.random.fork_rng(()):
+        torch.manual_seed(seed)
+        config = WhisperConfig(vocab_size=zero + LAST_TICK + 1, **ends, **shape)
+        model = WhisperForConditionalGeneration(config)
+    model.generation_config = GenerationConfig(
+        **ends,
+        no_timestamps_token_id=untimed,
+        lang_to_id={"<|en|>": english, "<|fr|>": french},
+        task_to_id={"transcribe": transcribe},
+    )
+    model.save_pretrained(folder)
