@@ -1,0 +1,203 @@
+"""MLC-SLM's question files: a recording a line (dev), a question a line (evaluation), or chats."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+
+from manyvoices.core.errors import InputError, some_of
+from manyvoices.core.files import describe, read_text, write_text
+from manyvoices.core.questions import LETTERS, Question
+from manyvoices.core.varieties import LANGUAGES, variety_of
+from manyvoices.formats.answers import choice_in
+
+UNNAMED = ""  # the recording of a question whose file names none
+
+_BLANK = re.compile(r"\s*")
+_OPTION_LINE = re.compile(rf"\n[ \t]*([{LETTERS}])[.)] +")
+_CODES = {variety.split("_")[0].lower(): code for variety, code in LANGUAGES.items()}
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(
+        coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True
+    )
+
+
+class _Option(_Row):
+    label: str
+    text: str
+
+
+class _Asked(_Row):
+    """One question, with the keys of its recording's row."""
+
+    question_stem: str = Field(min_length=1)
+    options: list[_Option] | list[str] | dict[str, str]
+    session_id: str | None = None
+    path: str | None = None
+    question_id: str | None = None
+    answer: str | None = Field(None, validation_alias=AliasChoices("correct_answer", "answer"))
+    language: str | None = None
+    category: str | None = None
+    subtype: str | None = None
+    difficulty: str | None = None
+
+
+class _Message(_Row):
+    role: str
+    content: str
+
+
+class _Chat(_Row):
+    messages: list[_Message]
+    audios: list[str] = Field([], max_length=1)
+
+
+class _Session(_Row):
+    questions: list[dict[str, Any]]
+
+
+def read_questions(path: Path) -> list[Question]:
+    """In file order. A question without an id gets its number within its recording: Q001."""
+    questions: list[Question] = []
+    counts: Counter[str] = Counter()
+    for place, row in _rows(path):
+        try:
+            for fields in _flattened(row):
+                asked = _Asked.model_validate(fields)
+                recording = asked.session_id or _recording_at(asked.path)
+                counts[recording] += 1
+                name = asked.question_id or f"Q{counts[recording]:03}"
+                questions.append(_question(asked, recording, name))
+        except ValueError as error:
+            cause = describe(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{path}, {place}: {cause}. See docs/qa-data.md.") from None
+    if not questions:
+        raise InputError(f"{path} holds no question. See docs/qa-data.md.")
+    uses = Counter(question.key for question in questions)
+    if twice := [" ".join(key).strip() for key, count in uses.items() if count > 1]:
+        raise InputError(f"{path} has {some_of(twice)} more than once. Give each its own id.")
+    return questions
+
+
+def write_dev_questions(path: Path, questions: Iterable[Question]) -> None:
+    rows: dict[str, list[dict[str, Any]]] = {}
+    for one in questions:
+        rows.setdefault(one.recording, []).append(
+            _unlabelled(one)
+            | {
+                "correct_answer": None if one.answer is None else LETTERS[one.answer],
+                "language": one.language,
+                "category": one.category,
+                "subtype": one.subtype,
+                "difficulty": one.difficulty,
+            }
+        )
+    _write(path, ({"path": _path_of(name), "questions": asked} for name, asked in rows.items()))
+
+
+def write_eval_questions(path: Path, questions: Iterable[Question]) -> None:
+    _write(path, ({"session_id": one.recording} | _unlabelled(one) for one in questions))
+
+
+def _write(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+
+
+def _unlabelled(question: Question) -> dict[str, Any]:
+    options = [{"label": LETTERS[n], "text": text} for n, text in enumerate(question.options)]
+    return {"question_id": question.id, "question_stem": question.stem, "options": options}
+
+
+def _path_of(recording: str) -> str:
+    variety = variety_of(recording)
+    return f"dev/{variety}/{recording[len(variety) + 1 :]}.wav" if variety else f"{recording}.wav"
+
+
+def _recording_at(path: str | None) -> str:
+    """English_British/1.wav and English/British/1.wav are both English_British_1."""
+    if not path:
+        return UNNAMED
+    file = PureWindowsPath(path)  # which takes either kind of slash
+    folders = [re.sub(r"\W+", "_", name).strip("_") for name in file.parts[-3:-1]]
+    variety = next((n for n in ("_".join(folders), *folders[::-1]) if n in LANGUAGES), None)
+    stem = "_".join(file.stem.split())
+    return stem if variety in (None, variety_of(stem)) else f"{variety}_{stem}"
+
+
+def _rows(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each JSON value with its place in the file, and the items of a list one by one."""
+    text, decoder = read_text(path), json.JSONDecoder()
+    start, end, line = 0, 0, 1
+    while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
+        line, start = line + text.count("\n", start, blank.end()), blank.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}, line {error.lineno} is not JSON ({error.msg}). Mend or remove it."
+            ) from None
+        if isinstance(value, list):
+            yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+
+
+def _flattened(row: Any) -> list[dict[str, Any]]:
+    if not isinstance(row, dict):
+        raise ValueError("expected a JSON object")
+    if "questions" in row:
+        return [row | one for one in _Session.model_validate(row).questions]
+    if "messages" not in row:
+        return [row]
+    chat = _Chat.model_validate(row)
+    said = {message.role: message.content for message in chat.messages}
+    if "user" not in said or len(said) != len(chat.messages):
+        raise ValueError("a chat must have one user message, and at most one reply")
+    stem, *rest = _OPTION_LINE.split(said["user"].replace("<audio>", "", 1))
+    options = [{"label": a, "text": b} for a, b in zip(rest[::2], rest[1::2], strict=True)]
+    fields = {"question_stem": stem, "options": options, "correct_answer": said.get("assistant")}
+    return [row | fields | {"path": audio for audio in chat.audios}]
+
+
+def _question(asked: _Asked, recording: str, name: str) -> Question:
+    if any(len(part.split()) > 1 for part in (recording, name)):
+        raise ValueError(f"an id has a space, which an answer line cannot hold: {recording} {name}")
+    if not 2 <= len(asked.options) <= len(LETTERS):
+        raise ValueError(f"{name} has {len(asked.options)} options, but needs 2 to {len(LETTERS)}")
+    letters = list(LETTERS[: len(asked.options)])
+    if isinstance(asked.options, dict):
+        labelled = list(asked.options.items())
+    else:
+        labelled = [
+            (letter, option) if isinstance(option, str) else (option.label, option.text)
+            for letter, option in zip(letters, asked.options, strict=True)
+        ]
+    texts = {label.upper().strip(" .()"): text for label, text in labelled}
+    if sorted(texts) != letters:
+        raise ValueError(f"{name} has the labels {some_of(texts)}, but needs {some_of(letters)}")
+    answer = choice_in(asked.answer or "")
+    if asked.answer and answer not in range(len(letters)):
+        raise ValueError(f"the answer to {name} is {asked.answer!r}, not one of {some_of(letters)}")
+    return Question(
+        recording,
+        name,
+        asked.question_stem,
+        tuple(texts[letter] for letter in letters),
+        answer,
+        _code_of(asked.language) if asked.language else None,
+        asked.category,
+        asked.subtype,
+        asked.difficulty,
+    )
+
+
+def _code_of(language: str) -> str:
+    """A language may be given by its code, its name or a variety."""
+    name = re.split(r"[\W_]", language.lower())[0]
+    return _CODES.get(name, name)
