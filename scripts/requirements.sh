@@ -12,6 +12,18 @@ elif ! "$PYTHON" -c 'import ensurepip, sqlite3, venv' 2>/dev/null; then
     lacks "Python's venv and sqlite3 modules. On Debian or Ubuntu: apt install python3-venv"
 fi
 
+# MeetEval has no wheels, so installing it compiles it.
+if ! ls -d .venv/lib/*/site-packages/meeteval >/dev/null 2>&1; then
+    compiler=${CXX:-c++}
+    if ! command -v "${compiler%% *}" >/dev/null; then
+        lacks "a C++ compiler, to build MeetEval. On Debian or Ubuntu: apt install g++"
+    fi
+    headers=$("$PYTHON" -c 'import sysconfig; print(sysconfig.get_path("include"))' 2>/dev/null)
+    if [ -n "$headers" ] && [ ! -f "$headers/Python.h" ]; then
+        lacks "Python's headers, to build MeetEval. On Debian or Ubuntu: apt install python3-dev"
+    fi
+fi
+
 if ! command -v git >/dev/null; then
     lacks "git, which DVC needs. On Debian or Ubuntu: apt install git"
 elif ! git rev-parse --git-dir >/dev/null 2>&1; then

@@ -36,8 +36,8 @@ class Files:
 
 
 def read(folder: Path) -> list[Recording]:
-    from manyvoices.core.progress import in_threads
-    from manyvoices.media.decode import duration_of
+    from manyvoices.core.progress import progress
+    from manyvoices.media.header import audio_seconds
 
     found = find_files(folder)
     audio = {name: files.audio for name, files in found.items() if files.audio}
@@ -50,13 +50,13 @@ def read(folder: Path) -> list[Recording]:
         raise InputError(f"{some_of(mute)} has no audio beside it. Restore that, or remove this.")
 
     def recording(name: str) -> Recording:
-        duration, labels = duration_of(audio[name], "audio"), found[name].labels
+        duration, labels = audio_seconds(audio[name]), found[name].labels
         transcript = read_label_file(labels) if labels else None
         names = sorted({segment.speaker for segment in transcript or ()}, key=natural_order)
         speakers = tuple(Speaker(name, Span(0, duration)) for name in names)
         return Recording(name, duration, (AudioPiece(str(audio[name])),), speakers, transcript)
 
-    return list(in_threads(recording, list(audio), f"Reading {folder}"))
+    return [recording(name) for name in progress(audio, f"Reading {folder}")]
 
 
 def read_labels(folder: Path) -> dict[str, Transcript]:

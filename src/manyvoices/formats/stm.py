@@ -22,7 +22,7 @@ def read_stm(path: Path) -> dict[str, Transcript]:
         if start is None or end is None:
             raise InputError(
                 f"{path}, line {number}: write `recording 1 speaker start end words` with spaces "
-                f"between them and the times in seconds, not {line[:80]!r}. A comment starts with ;;"
+                f"between them and times in seconds, not {line[:80]!r}. A comment starts with ;;"
             )
         if end < start:
             raise InputError(f"{path}, line {number}: it ends before it starts. Mend its times.")

@@ -28,8 +28,8 @@ HELD_FRAMES = 60 * FRAME_RATE  # a longer track waits for the pack on disk, not 
 
 @dataclass(frozen=True)
 class Decoded:
-    samples: Samples
-    videos: dict[str, Frames]  # empty unless they are to be packed
+    samples: Samples  # these two are empty unless they are to be packed
+    videos: dict[str, Frames]
     lengths: dict[str, int]
     prints: Prints
     content: str  # a digest of the sound; empty for silence, which is nobody's
@@ -92,7 +92,7 @@ def _decode(frame_size: int, pack: Path | None, numbered: tuple[int, Recording])
         for track in tracks
     }
     return Decoded(
-        samples,
+        samples if pack else np.zeros(0, np.float32),
         videos,
         lengths,
         fingerprint(samples, index),

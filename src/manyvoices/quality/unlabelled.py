@@ -9,6 +9,7 @@ from manyvoices.core.spans import outside, seconds_in
 from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.media.speech import speech_spans
+from manyvoices.media.timeline import recording_audio
 
 MARGIN_SECONDS = 0.25  # labellers and the detector place the same edge this far apart
 SAMPLE_HOURS = 20
@@ -33,11 +34,11 @@ def unlabelled_speech(dataset: Dataset, hours: float = SAMPLE_HOURS) -> Unlabell
     sample = shuffled[: np.searchsorted(ends, hours * 3600) + 1]
 
     def measure(recording: Recording) -> tuple[float, float, bool]:
-        speech = speech_spans(dataset.media.audio(recording, 0, recording.frames))
+        speech = speech_spans(recording_audio(recording))
         labels = recording.transcript or ()
         stray = outside(speech, labels, MARGIN_SECONDS)
         leads = bool(stray and labels) and stray[0].start < min(label.start for label in labels)
-        return seconds_in(speech), seconds_in(stray), leads
+        return seconds_in(speech), round(seconds_in(stray), 2), leads
 
     rows = list(in_threads(measure, sample, f"Listening to {dataset.name}"))
     speech, stray, leading = (sum(row[column] for row in rows) for column in range(3))
@@ -45,8 +46,8 @@ def unlabelled_speech(dataset: Dataset, hours: float = SAMPLE_HOURS) -> Unlabell
     return UnlabelledSpeech(
         recordings=len(sample),
         speech_seconds=round(speech, 2),
-        seconds=round(stray, 2),
+        seconds=round(float(stray), 2),
         share=round(stray / speech, 4) if speech else 0.0,
         before_first_label=int(leading),
-        worst={name: round(seconds, 2) for seconds, name in ranked[:WORST] if seconds},
+        worst={name: seconds for seconds, name in ranked[:WORST] if seconds},
     )

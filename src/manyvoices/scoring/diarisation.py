@@ -34,7 +34,7 @@ def diarisation(reference: Transcript, hypothesis: Transcript) -> Diarisation:
 
 
 def best_pairs(gains: NDArray[np.float64]) -> list[tuple[int, int]]:
-    """Rows and columns, one to one, for the greatest gain. A pair that gains nothing is left out."""
+    """Rows and columns, one to one, for the greatest gain. Pairs without gain are left out."""
     rows, columns = linear_sum_assignment(gains, maximize=True)
     return [pair for pair in zip(rows.tolist(), columns.tolist(), strict=True) if gains[pair] > 0]
 
