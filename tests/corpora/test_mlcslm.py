@@ -88,7 +88,7 @@ def test_labels_as_people_save_them(tmp_path, text):
 
 def test_no_line_is_skipped_in_silence(tmp_path, caplog):
     path = tmp_path / "1.txt"
-    path.write_text("start\tend\tspeaker\ttext\n" + LABELS + "3\t3\tO1\tOh.\n4\tnan\tO1\tOh.\n")
+    path.write_text("start\tend\tspeaker\ttext\n" + LABELS + "3\t3\tO1\tOh.\n4\t5\t\tBy nobody.\n")
     assert read_label_file(path) == SAID
     assert "line 1, 5: not" in caplog.text
     assert "line 4: it does not end after" in caplog.text

@@ -45,8 +45,8 @@ def write_label_file(path: Path, transcript: Transcript) -> None:
 
 def _segment(line: str) -> Segment | None:
     by_tabs = [field.strip() for field in line.strip().split("\t", 3)]
-    fields = by_tabs if len(by_tabs) == 4 and all(by_tabs) else line.split(maxsplit=3)
-    if len(fields) < 3:
+    fields = by_tabs if len(by_tabs) == 4 and by_tabs[1] else line.split(maxsplit=3)
+    if len(fields) < 3 or not fields[2]:
         return None
     start, end = parse_seconds(fields[0]), parse_seconds(fields[1])
     if start is None or end is None:

@@ -23,7 +23,7 @@ def diarisation(reference: Transcript, hypothesis: Transcript) -> Diarisation:
     edges = np.unique([time for s in (*reference, *hypothesis) for time in (s.start, s.end)])
     seconds = np.diff(edges)
     (true, truly), (found, thought) = _talking(reference, edges), _talking(hypothesis, edges)
-    shared = (truly * seconds) @ thought.T
+    shared = (seconds * truly) @ thought.T.astype(np.float64)
     pairs = best_pairs(shared)
     either = np.maximum(truly.sum(axis=0), thought.sum(axis=0)) @ seconds
     return Diarisation(

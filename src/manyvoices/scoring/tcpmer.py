@@ -167,7 +167,9 @@ def _forgiving_speakers(
 ) -> Iterable[int]:
     """The errors with all speakers as one, which suits segments that run over a change of speaker,
     and with each segment given its true speaker, which suits overlapping speech."""
-    yield distance(timed_words(reference, False), timed_words(hypothesis, True))
+    yield distance(
+        timed_words(reference, False, widened=True), timed_words(hypothesis, True, widened=True)
+    )
 
     starts, ends = np.array([(segment.start, segment.end) for segment in reference]).T
 
@@ -178,5 +180,6 @@ def _forgiving_speakers(
 
     corrected = tuple(replace(segment, speaker=true_speaker(segment)) for segment in hypothesis)
     yield sum(
-        distance(ours, timed_words(said_by(corrected, name), True)) for name, ours in said.items()
+        distance(ours, timed_words(said_by(corrected, name), True, widened=True))
+        for name, ours in said.items()
     )

@@ -20,12 +20,17 @@ DECIMALS = 9  # MeetEval computes in decimal, so that times which touch do not o
 @dataclass(frozen=True)
 class TimedWords:
     words: list[str]
-    times: list[list[float]]  # each word's start and end
-    ascending: bool  # not so where segments overlap
+    times: list[tuple[float, float]]  # each word's start and end
+    ascending: bool  # only then is the search linear; segments that overlap can break it
 
 
-def timed_words(segments: Sequence[Segment], as_hypothesis: bool) -> TimedWords:
-    """A word has a share of its segment by its length. A hypothesis has a collar on its middle."""
+def timed_words(
+    segments: Sequence[Segment], as_hypothesis: bool, widened: bool = False
+) -> TimedWords:
+    """A word has a share of its segment by its length. A hypothesis has a collar on its middle.
+
+    With `widened`, words start early enough for their times to ascend, which is not official.
+    """
     segments = [segment for segment in in_order(segments) if segment.text]
     if not segments:
         return TimedWords([], [], True)
@@ -42,8 +47,11 @@ def timed_words(segments: Sequence[Segment], as_hypothesis: bool) -> TimedWords:
     if as_hypothesis:
         start, end = (start + end) / 2 - COLLAR_SECONDS, (start + end) / 2 + COLLAR_SECONDS
     # MeetEval's search within a band expects no time below zero.
-    times = np.round(np.stack([start, end], axis=1) + COLLAR_SECONDS, DECIMALS)
-    return TimedWords(words, times.tolist(), bool((np.diff(times[:, 0], prepend=0) >= 0).all()))
+    start, end = (np.round(times + COLLAR_SECONDS, DECIMALS) for times in (start, end))
+    if widened:
+        start = np.minimum.accumulate(start[::-1])[::-1]
+    times = list(zip(start.tolist(), end.tolist(), strict=True))
+    return TimedWords(words, times, bool((np.diff(start, prepend=0) >= 0).all()))
 
 
 def distance(reference: TimedWords, hypothesis: TimedWords) -> int:
