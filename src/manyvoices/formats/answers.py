@@ -11,9 +11,11 @@ from manyvoices.core.questions import LETTERS, Answer, Question
 UNREADABLE = "?"
 
 _SEPARATOR = re.compile(r"[\s,;|]+")
-# B, b, (B), <answer>B</answer> or "B. Its text", but not "A man" or "A or B".
+# B, b, (B), <answer>B</answer> or "B. Its text", but not "A man", "A or B" or an echo of options.
 _LETTER = re.compile(
-    rf"(?:<answer>)?\s*\(?([{LETTERS}])(?:[.):]?\s*(?:</answer>)?|[.):]\s.*)", re.IGNORECASE
+    rf"(?:<answer>)?\s*\(?([{LETTERS}])"
+    rf"(?:[.):]?\s*(?:</answer>)?|[.):]\s(?!.*\s[{LETTERS}][.)]\s).*)",
+    re.IGNORECASE,
 )
 
 

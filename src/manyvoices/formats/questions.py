@@ -2,12 +2,13 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import describe, read_text, write_text
@@ -30,14 +31,14 @@ class _Row(BaseModel):
 
 class _Option(_Row):
     label: str
-    text: str
+    text: str = Field(min_length=1)
 
 
 class _Asked(_Row):
     """One question, with the keys of its recording's row."""
 
     question_stem: str = Field(min_length=1)
-    options: list[_Option] | list[str] | dict[str, str]
+    options: list[_Option]
     session_id: str | None = None
     path: str | None = None
     question_id: str | None = None
@@ -46,6 +47,16 @@ class _Asked(_Row):
     category: str | None = None
     subtype: str | None = None
     difficulty: str | None = None
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _labelled(cls, options: Any) -> Any:
+        """Plain texts in order, or texts by label, will do as well."""
+        if isinstance(options, list) and not any(isinstance(one, dict) for one in options):
+            options = {chr(ord("A") + place): text for place, text in enumerate(options)}
+        if isinstance(options, dict):
+            return [{"label": label, "text": text} for label, text in options.items()]
+        return options
 
 
 class _Message(_Row):
@@ -162,7 +173,7 @@ def _flattened(row: Any) -> list[dict[str, Any]]:
     stem, *rest = _OPTION_LINE.split(said["user"].replace("<audio>", "", 1))
     options = [{"label": a, "text": b} for a, b in zip(rest[::2], rest[1::2], strict=True)]
     fields = {"question_stem": stem, "options": options, "correct_answer": said.get("assistant")}
-    return [row | fields | {"path": audio for audio in chat.audios}]
+    return [row | fields | ({"path": chat.audios[0]} if chat.audios else {})]
 
 
 def _question(asked: _Asked, recording: str, name: str) -> Question:
@@ -171,14 +182,7 @@ def _question(asked: _Asked, recording: str, name: str) -> Question:
     if not 2 <= len(asked.options) <= len(LETTERS):
         raise ValueError(f"{name} has {len(asked.options)} options, but needs 2 to {len(LETTERS)}")
     letters = list(LETTERS[: len(asked.options)])
-    if isinstance(asked.options, dict):
-        labelled = list(asked.options.items())
-    else:
-        labelled = [
-            (letter, option) if isinstance(option, str) else (option.label, option.text)
-            for letter, option in zip(letters, asked.options, strict=True)
-        ]
-    texts = {label.upper().strip(" .()"): text for label, text in labelled}
+    texts = {option.label.upper().strip(".()"): option.text for option in asked.options}
     if sorted(texts) != letters:
         raise ValueError(f"{name} has the labels {some_of(texts)}, but needs {some_of(letters)}")
     answer = choice_in(asked.answer or "")
@@ -199,5 +203,5 @@ def _question(asked: _Asked, recording: str, name: str) -> Question:
 
 def _code_of(language: str) -> str:
     """A language may be given by its code, its name or a variety."""
-    name = re.split(r"[\W_]", language.lower())[0]
+    name = re.split(r"[\W_]", unicodedata.normalize("NFKC", language).lower())[0]
     return _CODES.get(name, name)

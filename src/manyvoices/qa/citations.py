@@ -18,10 +18,10 @@ _PAIRS = (
     "『』",
 )
 # A single mark opens a quote only outside a word, and an apostrophe inside one does not close it.
-_SINGLE = r"(?<![\w\u2019'])['\u2018](?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=[A-Za-z]))+['\u2019]"
+_SINGLE = r"(?<![0-9A-Za-z\u00c0-\u04ff])['\u2018]"
+_SINGLE += r"(?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=[A-Za-z]))+['\u2019]"
 _QUOTE = re.compile(
-    "|".join(f"{left}[^{left}{right}\n]+{right}" for left, right in _PAIRS)
-    + rf"|{_SINGLE}(?![A-Za-z])"
+    "|".join(f"{pair[0]}[^{pair}\n]+{pair[1]}" for pair in _PAIRS) + rf"|{_SINGLE}(?![A-Za-z])"
 )
 
 # Lookarounds name ASCII, since a time may touch letters of another script, but O1 is a speaker.

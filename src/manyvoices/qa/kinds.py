@@ -157,9 +157,10 @@ class Asker:
         return ([voice], options) if voice else None
 
     def who_says(self) -> Drawn:
-        for said in self._some(self.quotable, 1):
-            return [_quote(said.line)], self._voices(said.speaker, lambda heard: heard is not said)
-        return None
+        if not self.quotable:
+            return None
+        said = self.rng.choice(self.quotable)
+        return [_quote(said.line)], self._voices(said.speaker, lambda heard: heard is not said)
 
     def loudest_line(self) -> Drawn:
         scored = [(heard.level, _quote(heard.line)) for heard in self.quotable]

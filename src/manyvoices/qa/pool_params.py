@@ -54,7 +54,7 @@ class WrittenParams(Params):
     dataset: str
     labels: Path = Field(description="A folder of label files, since evaluation audio has none.")
     generator: str
-    languages: dict[Language, PositiveFloat] = Field({}, description="Empty: the audio's.")
+    languages: dict[Language, PositiveInt] = Field({}, description="A ratio. Empty: the audio's.")
     option_chars: PositiveInt | None = None
 
 

@@ -23,15 +23,9 @@ _WORD = regex.compile(r"\w+(?:['\u2019]\w+)*")
 _QUOTATION_MARKS = regex.compile(r'["\u201c\u201d\u201e«»「」『』]')
 
 
-def words_in(text: str) -> list[str]:
-    """In scripts without spaces, a word is all that stands between two marks."""
-    found: list[str] = _WORD.findall(unicodedata.normalize("NFC", text))
-    return found
-
-
 def plain(text: str) -> str:
-    """Without case, punctuation or differences of width and spacing."""
-    return " ".join(words_in(unicodedata.normalize("NFKC", text).casefold()))
+    """Just the words. In a script without spaces, a word is all that stands between two marks."""
+    return " ".join(_WORD.findall(unicodedata.normalize("NFC", text).lower()))
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ en:
     says: ["What does {0} say?", "Which of these is said by {0}?"]
     who_says: ["Who says {0}?", "Which speaker says the words {0}?"]
     loudest_line: ["Which of these is said most loudly?", "Which remark is spoken the loudest?"]
-    planted: ["Someone says {0}. Which of these words comes up in the conversation?"]
+    planted: ["Someone says: {0} Which of these words comes up in the conversation?"]
 es:
   terms:
     higher: la voz más aguda
@@ -66,7 +66,7 @@ es:
     says: ["¿Qué dice {0}?", "¿Cuál de estas frases dice {0}?"]
     who_says: ["¿Quién dice {0}?", "¿Qué hablante pronuncia las palabras {0}?"]
     loudest_line: ["¿Cuál de estas frases se dice más fuerte?", "¿Qué comentario se hace con más volumen?"]
-    planted: ["Alguien dice {0}. ¿Cuál de estas palabras aparece en la conversación?"]
+    planted: ["Alguien dice: {0} ¿Cuál de estas palabras aparece en la conversación?"]
 fr:
   terms:
     higher: la voix la plus aiguë
@@ -98,7 +98,7 @@ fr:
     says: ["Que dit {0} ?", "Laquelle de ces phrases est dite par {0} ?"]
     who_says: ["Qui dit {0} ?", "Quel locuteur prononce les mots {0} ?"]
     loudest_line: ["Laquelle de ces phrases est dite le plus fort ?", "Quelle remarque est prononcée le plus fort ?"]
-    planted: ["Quelqu'un dit {0}. Lequel de ces mots apparaît dans la conversation ?"]
+    planted: ["Quelqu'un dit : {0} Lequel de ces mots apparaît dans la conversation ?"]
 de:
   terms:
     higher: die höhere Stimme
@@ -130,7 +130,7 @@ de:
     says: ["Was sagt {0}?", "Welchen dieser Sätze sagt {0}?"]
     who_says: ["Wer sagt {0}?", "Wer spricht die Worte {0}?"]
     loudest_line: ["Welcher dieser Sätze wird am lautesten gesagt?", "Welche Bemerkung ist am lautesten?"]
-    planted: ["Jemand sagt {0}. Welches dieser Wörter kommt im Gespräch vor?"]
+    planted: ["Jemand sagt: {0} Welches dieser Wörter kommt im Gespräch vor?"]
 pt:
   terms:
     higher: a voz mais aguda
@@ -162,4 +162,4 @@ pt:
     says: ["O que diz {0}?", "Qual destas frases diz {0}?"]
     who_says: ["Quem diz {0}?", "Qual dos falantes diz as palavras {0}?"]
     loudest_line: ["Qual destas frases é dita mais alto?", "Que comentário é feito com mais volume?"]
-    planted: ["Alguém diz {0}. Qual destas palavras aparece na conversa?"]
+    planted: ["Alguém diz: {0} Qual destas palavras aparece na conversa?"]

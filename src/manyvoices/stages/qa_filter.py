@@ -7,7 +7,7 @@ from dataclasses import replace
 from manyvoices.core.files import digest_of_files
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.questions import Question
-from manyvoices.qa.checkpoint import FILES, load_answerer
+from manyvoices.qa.checkpoint import load_answerer
 from manyvoices.qa.measured import is_planted
 from manyvoices.qa.pool import Pool, Step
 from manyvoices.qa.pool_params import FilteredParams
@@ -21,7 +21,7 @@ def run(params: ParamsFile, name: str) -> None:
     pool, model = Pool.read(pools.folder(settings.pool)), pools.layout.models / settings.model
     answerer = load_answerer(model, device=params.get("compute", ComputeParams).device)
     journals = pools.layout.resume / f"filter-{name}"
-    journal = journals / digest_of_files(*(model / file for file in FILES))
+    journal = journals / digest_of_files(*sorted(model.glob("model.*")))
 
     silence = SilenceFilter(answerer, settings.silence_seconds, journal)
     passed = silence.passed(pool.questions, settings.across_orders)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from manyvoices.core.files import whole_folder, write_json
+from manyvoices.core.files import write_json
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.varieties import language_of
 from manyvoices.qa.distribution import Distribution
@@ -53,7 +53,7 @@ def _rewriter(params: ParamsFile, key: str) -> Rewriter:
     return LlmRewriter(params.get(key, LlmRewriterParams), track="qa")
 
 
-def _plot(path: Path, compared: dict[str, Distribution]) -> None:
+def _plot(folder: Path, compared: dict[str, Distribution]) -> None:
     pairings = sorted({pairing for one in compared.values() for pairing in one.shares})
     lengths = [{"pool": when, "characters": one.option_chars} for when, one in compared.items()]
     shares = [
@@ -61,6 +61,5 @@ def _plot(path: Path, compared: dict[str, Distribution]) -> None:
         for pairing in pairings
         for when, one in compared.items()
     ]
-    with whole_folder(path) as folder:
-        write_json(folder / "option-length.json", lengths)
-        write_json(folder / "languages.json", shares)
+    write_json(folder / "option-length.json", lengths)
+    write_json(folder / "languages.json", shares)

@@ -1,7 +1,9 @@
 """A question file in the challenge's format, for dev or evaluation recordings that have none."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import cycle, islice
 from random import Random
 
 from manyvoices.core.errors import InputError
@@ -46,8 +48,9 @@ def run(params: ParamsFile, name: str) -> None:
 
 def _reworded(questions: Sequence[Question], params: WrittenParams, rng: Random) -> list[Question]:
     languages = [question.language or "" for question in questions]
-    if shares := params.languages:
-        languages = rng.choices(list(shares), list(shares.values()), k=len(questions))
+    if params.languages:
+        languages = list(islice(cycle(Counter(params.languages).elements()), len(questions)))
+        rng.shuffle(languages)
     requests = [
         Rewrite(question, language, params.option_chars)
         for question, language in zip(questions, languages, strict=True)

@@ -1,0 +1,104 @@
+"""The stages that make pools, one after another, on a corpus on disk."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from manyvoices.core.errors import InputError
+from manyvoices.core.files import whole_folder
+from manyvoices.core.params import ParamsFile
+from manyvoices.formats.mlcslm import write_label_file
+from manyvoices.formats.questions import read_questions, write_eval_questions
+from manyvoices.media.encode import write_wav
+from manyvoices.qa.measured import is_planted
+from manyvoices.qa.pool import Pool
+from manyvoices.qa.silence import ORIGIN
+from manyvoices.simulation.sets import PartParams, SetParams, write_set
+from manyvoices.stages import qa_base, qa_filter, qa_generate, qa_match, qa_questions
+from manyvoices.stages.mlcslm_params import PART
+from manyvoices.stages.qa_pool_schema import PoolSections
+from tests.qa.buzzes import conversation
+from tests.support import prepared
+
+DATA, QA = Path("out/mlcslm/data"), Path("out/qa")
+SECTIONS = yaml.safe_load("""
+questions: {dev: out/qa/questions/dev.jsonl, eval: out/qa/questions/eval.jsonl, language: en}
+written:
+  dev: {dataset: dev, labels: dev, generator: measured}
+  eval:
+    {dataset: eval, labels: eval, generator: measured, languages: {en: 1, de: 1}, option_chars: 48}
+generators: {measured: {kind: measured, per_recording: 12}}
+rewriters: {wordings: {kind: wordings}}
+generated: {generated: {set: train, generator: measured, planted: 4}}
+filtered: {filtered: {pool: generated, model: filter, silence_seconds: 1}}
+matched: {matched: {pool: filtered, rewriter: wordings}}
+""")
+MODEL = {
+    "bases": {"filter": {"backbone": {"kind": "qwen25_omni", "source": None}, "chat": "plain"}},
+    "chats": {"plain": {}},
+}
+
+
+@pytest.fixture
+def params(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for role, numbers in {"train": range(6), "dev": range(6, 9), "eval": range(9, 12)}.items():
+        for number in numbers:
+            subject, audio = conversation(number), Path(role, f"English/British/{number}.wav")
+            write_wav(audio, subject.samples())
+            write_label_file(audio.with_suffix(".txt"), subject.recording.transcript)
+        prepared(DATA / role, Path(role), "mlcslm", role, packed=False)
+    with whole_folder(Path("out/mlcslm/sets/train")) as folder:
+        write_set(folder, SetParams(parts={PART: PartParams(datasets=["train"])}), DATA, 0)
+    tree = {"out": "out", "seed": 0, "compute": {"device": "cpu"}, "qa": SECTIONS | MODEL}
+    Path("params.yaml").write_text(yaml.safe_dump(tree))
+    for name in SECTIONS["written"]:
+        qa_questions.run(ParamsFile(), name)
+    return ParamsFile()
+
+
+def test_from_recordings_to_a_matched_pool(params):
+    qa_generate.run(params, "generated")
+    qa_base.run(params, "filter")
+    qa_filter.run(params, "filtered")
+    qa_match.run(params, "matched")
+
+    generated, filtered, matched = (
+        Pool.read(QA / "pools" / name) for name in ("generated", "filtered", "matched")
+    )
+    sizes = [len(pool.questions) for pool in (generated, filtered, matched)]
+    assert [step.questions for step in matched.funnel] == sizes
+    assert sizes[1] < sizes[0] < sizes[2]
+    assert all(ORIGIN in one.origin for one in matched.questions)
+    assert list(matched.lineage.datasets) == ["train"]
+    assert sum(len(asked) for _, _, asked in matched.by_recording(DATA)) == sizes[2]
+    assert not (QA / "resume/filter-filtered").exists()
+
+    funnel = json.loads((QA / "funnels/matched.json").read_text())
+    planted = [sum(map(is_planted, pool.questions)) for pool in (generated, filtered)]
+    assert funnel["filtered.planted.removed"] == planted[0] - planted[1]
+    plotted = json.loads((QA / "plots/matched/option-length.json").read_text())
+    before, after, target = (row["characters"] for row in plotted)
+    assert before < 0.7 * target
+    assert after == pytest.approx(target, rel=0.1)
+    assert {one.answer for one in read_questions(QA / "questions/eval.jsonl")} == {None}
+
+
+def test_no_pool_is_stored_that_repeats_the_evaluation_file(params):
+    qa_generate.run(params, "generated")
+    qa_base.run(params, "filter")
+    write_eval_questions(QA / "questions/eval.jsonl", Pool.read(QA / "pools/generated").questions)
+    with pytest.raises(InputError, match="more than chance explains"):
+        qa_generate.run(params, "generated")
+    with pytest.raises(InputError, match="has the stem or the options of a held-out question"):
+        qa_filter.run(params, "filtered")
+    assert not (QA / "pools/filtered").exists()
+
+
+def test_only_a_filtered_pool_may_be_matched():
+    assert PoolSections(**SECTIONS).pools == ["generated", "filtered", "matched"]
+    unfiltered = {"matched": {"matched": {"pool": "generated", "rewriter": "wordings"}}}
+    with pytest.raises(ValueError, match=r"matched\.matched\.pool is 'generated'"):
+        PoolSections(**SECTIONS | unfiltered)
