@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.questions import Question
-from manyvoices.qa.llm_checks import folded
+from manyvoices.qa.talk import plain
 from manyvoices.qa.wordings import wordings
 
 FEW = 5  # matches that chance explains in however small a batch
@@ -12,7 +12,7 @@ FEW = 5  # matches that chance explains in however small a batch
 
 def content_of(question: Question) -> tuple[str, frozenset[str]]:
     """What stays the same under changes of case, punctuation, spacing and the options' order."""
-    return folded(question.stem), frozenset(map(folded, question.options))
+    return plain(question.stem), frozenset(map(plain, question.options))
 
 
 class HeldOut:
@@ -24,7 +24,7 @@ class HeldOut:
 
     def __init__(self, questions: Sequence[Question], max_matches: float) -> None:
         self.max_matches = max_matches
-        stock = {folded(text) for words in wordings().values() for text in words.stock()}
+        stock = {plain(text) for words in wordings().values() for text in words.stock()}
         self._names: dict[str | frozenset[str], str] = {}
         for question in questions:
             stem, options = content_of(question)

@@ -25,7 +25,7 @@ _QUOTATION_MARKS = regex.compile(r'["\u201c\u201d\u201e«»「」『』]')
 
 def plain(text: str) -> str:
     """Just the words. In a script without spaces, a word is all that stands between two marks."""
-    return " ".join(_WORD.findall(unicodedata.normalize("NFC", text).lower()))
+    return " ".join(_WORD.findall(unicodedata.normalize("NFKC", text).lower()))
 
 
 @dataclass(frozen=True)
