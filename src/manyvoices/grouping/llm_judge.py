@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import dspy
 
-from manyvoices.llm.adapter import with_outputs
+from manyvoices.llm.adapter import Signature, with_outputs
 from manyvoices.llm.calls import Call
 from manyvoices.llm.client import LlmClient
 from manyvoices.llm.params import LlmParams
@@ -156,6 +156,6 @@ def _aliases(speakers: int) -> list[str]:
 
 
 @functools.cache
-def _conversations_of(speakers: int) -> type[dspy.Signature]:
+def _conversations_of(speakers: int) -> Signature:
     number = dspy.OutputField(ge=0, le=speakers, desc="their conversation's number")
     return with_outputs(Conversations, dict.fromkeys(_aliases(speakers), (int, number)))

@@ -16,6 +16,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from manyvoices.core.files import describe
 
+Signature = Any  # a subclass of dspy.Signature, which ships no types
+
 # How the special tokens of chat models open: <|im_end|>, </think>, [INST].
 TOKEN_OPENING = re.compile(r"<|\[(?=/?[A-Z_]+\])")
 END_OF_THOUGHT = re.compile(r"</(?:think|thought)>")
@@ -32,19 +34,14 @@ def as_data(value: object) -> str:
     return TOKEN_OPENING.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def with_outputs(
-    signature: type[dspy.Signature], outputs: dict[str, tuple[type, Any]]
-) -> type[dspy.Signature]:
+def with_outputs(signature: Signature, outputs: dict[str, tuple[type, Any]]) -> Signature:
     """With an output for each of several items, the schema itself demands each exactly once."""
     fields = {name: (field.annotation, field) for name, field in signature.fields.items()}
-    longer: type[dspy.Signature] = dspy.make_signature(
-        fields | outputs, signature.instructions, signature.__name__
-    )
-    return longer
+    return dspy.make_signature(fields | outputs, signature.instructions, signature.__name__)
 
 
 @functools.cache
-def reply_shape(signature: type[dspy.Signature]) -> type[BaseModel]:
+def reply_shape(signature: Signature) -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: field.rebuild_annotation() for name, field in signature.output_fields.items()
     }
@@ -52,12 +49,12 @@ def reply_shape(signature: type[dspy.Signature]) -> type[BaseModel]:
 
 
 @functools.cache
-def reply_schema(signature: type[dspy.Signature]) -> dict[str, Any]:
+def reply_schema(signature: Signature) -> dict[str, Any]:
     return reply_shape(signature).model_json_schema()
 
 
 @functools.cache
-def _instructions(signature: type[dspy.Signature]) -> str:
+def _instructions(signature: Signature) -> str:
     def listed(fields: dict[str, Any]) -> str:
         return "\n".join(f"- {name}: {f.json_schema_extra['desc']}" for name, f in fields.items())
 
@@ -73,7 +70,7 @@ def _instructions(signature: type[dspy.Signature]) -> str:
 
 class StrictAdapter(dspy.Adapter):  # type: ignore[misc]
     def format(
-        self, signature: type[dspy.Signature], demos: list[dict[str, Any]], inputs: dict[str, Any]
+        self, signature: Signature, demos: list[dict[str, Any]], inputs: dict[str, Any]
     ) -> Prompt:
         def shown(fields: dict[str, Any], values: dict[str, Any]) -> str:
             return as_data({name: values[name] for name in fields})
@@ -85,7 +82,7 @@ class StrictAdapter(dspy.Adapter):  # type: ignore[misc]
         messages.append(Message.user(shown(signature.input_fields, inputs)))
         return Prompt(tuple(messages), _instructions(signature))
 
-    def parse(self, signature: type[dspy.Signature], completion: str) -> dict[str, Any]:
+    def parse(self, signature: Signature, completion: str) -> dict[str, Any]:
         try:
             return dict(reply_shape(signature).model_validate_json(_answer(completion)))
         except ValidationError as error:

@@ -1,6 +1,7 @@
 """The calls that the cache could not answer, made side by side until each succeeds or gives up."""
 
 import base64
+import logging
 import random
 import time
 from collections.abc import Iterator, Mapping
@@ -31,6 +32,9 @@ from manyvoices.llm.tracing import Exchange, Tracer
 
 LONGEST_BACKOFF_SECONDS = 60.0
 ADAPTER = StrictAdapter()
+
+# It warns of each cut-off reply, though a retry mostly mends that and a failure names it.
+logging.getLogger("dspy.clients.lm").setLevel(logging.ERROR)
 
 
 def prompt_of(call: Call[Any]) -> Prompt:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-import dspy
+from manyvoices.llm.adapter import Signature
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -25,7 +25,7 @@ class Sound(Protocol):
 @dataclass(frozen=True, slots=True)
 class Call(Generic[T_co]):
     name: str  # of the item, for errors and traces
-    signature: type[dspy.Signature]
+    signature: Signature
     inputs: Mapping[str, Any]  # JSON values
     read: Callable[[dict[str, Any]], T_co]  # takes the typed outputs; may raise InvalidReplyError
     sample: int = 0  # tells apart several replies to one prompt

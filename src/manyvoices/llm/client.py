@@ -34,6 +34,7 @@ class LlmClient:
         self.params, self.track = params, track
         self.cache = ReplyCache(cache or project_cache())
         self.budget = Budget(cost, params.max_tokens) if cost else None
+        self._proven = False
         self._settings = params.model_dump(include=SHAPES_THE_REPLY)
 
     def run(self, calls: Sequence[Call[T]], label: str) -> list[T]:
@@ -47,11 +48,13 @@ class LlmClient:
         keys = [self._key(call) for call in calls]
         cached, missing = self._look_up(keys, calls)
         replies: dict[str, str | Failure] = dict(cached)
+        self._proven |= bool(cached)
         if missing:
             if self.budget:
                 self._approve(self._estimate(cached, missing), label, self.budget)
-            batch = Batch(self.params, self.cache, self.budget, proven=bool(cached))
+            batch = Batch(self.params, self.cache, self.budget, self._proven)
             replies.update(batch.run(missing, label, self.track))
+            self._proven = batch.proven
         return [_outcome(call, replies[key]) for key, call in zip(keys, calls, strict=True)]
 
     def estimate(self, calls: Sequence[Call[Any]]) -> Estimate:

@@ -1,26 +1,19 @@
 """What can be wrong with a question that a language model wrote."""
 
 import re
-import unicodedata
 
 from manyvoices.core.limits import SLACK_SECONDS
 from manyvoices.core.questions import Question
 from manyvoices.qa.citations import citations
+from manyvoices.qa.talk import plain
 
 OPTIONS = range(2, 5)
 LETTERED = re.compile(r"\(?[A-D][.):]\s")
 
 
-def folded(text: str) -> str:
-    """Equal for texts that differ only in case, spacing and punctuation outside numbers."""
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    kept = "".join(c if unicodedata.category(c)[0] != "P" or c == "." else " " for c in plain)
-    return " ".join(re.sub(r"(?<!\d)\.|\.(?!\d)", " ", kept).split())
-
-
 def option_fault(question: Question) -> str | None:
-    options = [folded(option) for option in question.options]
-    if not folded(question.stem) or not all(options):
+    options = [plain(option) for option in question.options]
+    if not plain(question.stem) or not all(options):
         return "empty_text"
     if len(options) not in OPTIONS:
         return "option_count"

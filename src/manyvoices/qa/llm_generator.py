@@ -19,9 +19,10 @@ from manyvoices.llm.budget import Estimate
 from manyvoices.llm.calls import Call, Failure
 from manyvoices.llm.client import LlmClient
 from manyvoices.qa.generator import Generated, Subject
-from manyvoices.qa.llm_checks import folded, option_fault, time_fault
+from manyvoices.qa.llm_checks import option_fault, time_fault
 from manyvoices.qa.llm_params import LlmGeneratorParams
 from manyvoices.qa.llm_sound import Encoder, RecordingSound, request_megabytes
+from manyvoices.qa.talk import plain
 
 log = logging.getLogger(__name__)
 DIFFICULTIES = ("Easy", "Medium", "Hard")
@@ -93,7 +94,7 @@ class LlmGenerator:
             dropped.update(outcome.dropped)
             for question in outcome.questions:
                 right = question.options[question.answer or 0]
-                same = question.recording, folded(f"{question.stem} {right}")
+                same = question.recording, plain(f"{question.stem} {right}")
                 if kept.setdefault(same, question) is not question:
                     dropped["duplicate"] += 1
         return Generated(list(kept.values()), dict(dropped))
@@ -177,6 +178,6 @@ class LlmGenerator:
             origin=(f"llm:{self.params.llm.model}",),
         )
         for subtype, kind in self.params.types.items():
-            if folded(subtype) == folded(draft.type):
+            if plain(subtype) == plain(draft.type):
                 return replace(question, category=kind.category, subtype=subtype)
         return question

@@ -13,13 +13,14 @@ import dspy
 
 from manyvoices.core.errors import some_of
 from manyvoices.core.questions import Question
-from manyvoices.llm.adapter import InvalidReplyError, with_outputs
+from manyvoices.llm.adapter import InvalidReplyError, Signature, with_outputs
 from manyvoices.llm.calls import Call, Failure
 from manyvoices.llm.client import LlmClient
 from manyvoices.qa.citations import citations, survive
 from manyvoices.qa.generator import Rewrite
-from manyvoices.qa.llm_checks import folded, option_fault
+from manyvoices.qa.llm_checks import option_fault
 from manyvoices.qa.llm_params import LlmRewriterParams
+from manyvoices.qa.talk import plain
 
 log = logging.getLogger(__name__)
 MARKER = re.compile(r"\{\{\d+\}\}")
@@ -104,8 +105,8 @@ class LlmRewriter:
             return "a time was added or changed"
         if before.language not in (None, request.language) and written.stem == before.stem:
             return "the question is not translated"
-        places = {folded(option): place for place, option in enumerate(before.options)}
-        if any(places.get(folded(new), at) != at for at, new in enumerate(written.options)):
+        places = {plain(option): place for place, option in enumerate(before.options)}
+        if any(places.get(plain(new), at) != at for at, new in enumerate(written.options)):
             return "the options changed places"
         lengths = [len(option) for option in written.options]
         if wanted and abs(mean(lengths) - wanted) > self.params.length_tolerance * wanted:
@@ -148,6 +149,6 @@ def _fields(options: int) -> list[str]:
 
 
 @functools.cache
-def _reword(options: int) -> type[dspy.Signature]:
+def _reword(options: int) -> Signature:
     option = dspy.OutputField(desc="that option, written anew")
     return with_outputs(Reword, dict.fromkeys(_fields(options)[1:], (str, option)))

@@ -14,6 +14,7 @@ from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.progress import cores, in_threads
 from manyvoices.media.decode import Samples
+from manyvoices.media.encode import BLOCK_SAMPLES
 from manyvoices.qa.generator import Subject
 
 FAST_SEARCH = {"compression_level": "7"}  # half the time of LAME's default
@@ -29,9 +30,11 @@ def to_mp3(samples: Samples, kbps: int) -> bytes:
         audio = file.add_stream("libmp3lame", SAMPLE_RATE, FAST_SEARCH, layout="mono")
         assert isinstance(audio, av.AudioStream)
         audio.bit_rate = kbps * 1000
-        sound = av.AudioFrame.from_ndarray(np.clip(samples, -1, 1)[None], "fltp", "mono")
-        sound.sample_rate, sound.pts = SAMPLE_RATE, 0
-        file.mux([*audio.encode(sound), *audio.encode(None)])
+        for block in np.array_split(samples, len(samples) // BLOCK_SAMPLES + 1):
+            frame = av.AudioFrame.from_ndarray(np.clip(block, -1, 1)[None], "fltp", "mono")
+            frame.sample_rate = SAMPLE_RATE
+            file.mux(audio.encode(frame))
+        file.mux(audio.encode(None))
     return buffer.getvalue()
 
 
