@@ -10,7 +10,10 @@ from sklearn.cluster import AgglomerativeClustering
 from manyvoices.core.types import Recording, Segment, Span, Speaker
 from manyvoices.corpora import mcorec
 from manyvoices.corpora.activity import active_runs
-from manyvoices.grouping.overlap import OverlapParams, complete_linkage, group, overlap_distance
+from manyvoices.grouping.linkage import complete_linkage
+from manyvoices.grouping.methods import group
+from manyvoices.grouping.overlap import overlap_distance
+from manyvoices.grouping.params import OverlapParams
 
 SPANS = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 8)), max_size=5)
 
@@ -32,12 +35,13 @@ def test_linkage_equals_scikit_learns(count, seed):
     plain = AgglomerativeClustering(
         None, metric="precomputed", linkage="complete", distance_threshold=0.3
     ).fit_predict(squareform(distances))
-    assert pairs_of(complete_linkage(distances.tolist(), 0.3)) == pairs_of(plain)
+    assert pairs_of(complete_linkage(1 - squareform(distances), 0.7)) == pairs_of(plain)
 
 
 def test_a_similarity_equal_to_the_threshold_does_not_merge():
-    assert complete_linkage([0.3], 1 - 0.7) == [0, 1]
-    assert complete_linkage([0.299], 1 - 0.7) == [0, 0]
+    for threshold in (0.2, 0.3, 0.7):
+        assert len(set(complete_linkage(squareform([threshold]), threshold))) == 2
+        assert len(set(complete_linkage(squareform([threshold + 0.001]), threshold))) == 1
 
 
 @pytest.mark.parametrize(
@@ -60,15 +64,15 @@ def test_people_who_take_turns_are_grouped_and_everyone_has_a_group():
     speakers = tuple(Speaker(name, Span(0, 10)) for name in "abcd")
     times = {"a": (0, 5), "b": (5, 10), "c": (2, 8), "d": (0, 0)}
     cues = tuple(Segment(name, *span, "words") for name, span in times.items())
-    recording, params = Recording("r", 10, (), speakers), OverlapParams(times="cues")
-    groups = group(recording, cues, params)
+    recording, params = Recording("r", 10, (), speakers, cues), OverlapParams(times="cues")
+    groups = group(recording, {}, params)
     assert groups["a"] == groups["b"] != groups["c"]
     assert "d" in groups
-    assert group(replace(recording, speakers=speakers[:1]), (), params) == {"a": 0}
+    assert group(replace(recording, speakers=speakers[:1]), {}, params) == {"a": 0}
 
 
 def test_real_recordings_are_grouped_by_their_scores(grid):
     for recording in mcorec.read(grid / "dev"):
         truth = [speaker.conversation for speaker in recording.speakers]
-        found = group(recording, (), OverlapParams(min_similarity=0.9))
+        found = group(recording, {}, OverlapParams(min_similarity=0.9))
         assert pairs_of(list(found.values())) == pairs_of(truth)

@@ -3,56 +3,42 @@
 import logging
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Literal
 
 import numpy as np
-from pydantic import Field
-from scipy.cluster.hierarchy import fcluster, linkage
+from numpy.typing import NDArray
 
 from manyvoices.core.clock import FRAME_RATE
-from manyvoices.core.params import Params
-from manyvoices.core.types import Recording, Span, Speaker, Transcript, said_by
+from manyvoices.core.types import Recording, Span, Speaker
 from manyvoices.corpora.activity import active_runs, read_activity
+from manyvoices.grouping.params import OverlapParams
 
 log = logging.getLogger(__name__)
 
 LONGEST_RUN = 250  # frames
 
 
-class OverlapParams(Params):
-    times: Literal["asd", "cues"] = "asd"  # active-speaker scores, or the recognised cues
-    min_similarity: float = Field(0.7, ge=0, le=1)
-
-
-def group(recording: Recording, cues: Transcript, params: OverlapParams) -> dict[str, int]:
+def similarities(recording: Recording, params: OverlapParams) -> NDArray[np.float64]:
+    """(speakers, speakers): one less the overlap distance."""
     tracks = recording.tracks
     has_scores = bool(tracks) and all(track.activity_path for track in tracks)
     if params.times == "asd" and not has_scores and len(recording.speakers) > 1:
         log.warning("%s lacks active-speaker scores: grouping by the recognised cues", recording.id)
-    speech = {
-        speaker.name: _detected_speech(speaker)
+    speech = [
+        _detected_speech(speaker)
         if params.times == "asd" and has_scores
-        else [Span(cue.start, cue.end) for cue in said_by(cues, speaker.name)]
+        else [Span(cue.start, cue.end) for cue in recording.said_by(speaker.name)]
         for speaker in recording.speakers
-    }
-    distances = [overlap_distance(a, b) for a, b in combinations(speech.values(), 2)]
-    return dict(zip(speech, complete_linkage(distances, 1 - params.min_similarity), strict=True))
+    ]
+    matrix = np.ones((len(speech), len(speech)))
+    for a, b in combinations(range(len(speech)), 2):
+        matrix[a, b] = matrix[b, a] = 1 - overlap_distance(speech[a], speech[b])
+    return matrix
 
 
 def overlap_distance(first: Sequence[Span], second: Sequence[Span]) -> float:
     """Intersection over union of two people's speaking time; 1 if neither speaks."""
     either = _covered([*first, *second])
     return (_covered(first) + _covered(second) - either) / either if either else 1.0
-
-
-def complete_linkage(distances: Sequence[float], limit: float) -> list[int]:
-    """Groups, numbered by first member, in which every pair is strictly nearer than `limit`."""
-    if not distances:
-        return [0]
-    tree = linkage(np.maximum(distances, 0), "complete")
-    labels = fcluster(tree, limit - 1e-9, "distance").tolist()
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels))}
-    return [numbers[label] for label in labels]
 
 
 def _covered(spans: Sequence[Span]) -> float:

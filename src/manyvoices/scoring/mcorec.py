@@ -67,7 +67,7 @@ def score_folders(reference: Path, hypothesis: Path) -> list[SpeakerScore]:
 def score_recording(reference: Recording, hypothesis: Hypothesis) -> list[SpeakerScore]:
     truth = {speaker.name: speaker.conversation for speaker in reference.speakers}
     pairs = list(combinations(truth, 2))
-    conversation_f1 = _pair_f1(pairs, truth, hypothesis.conversations)
+    whole_f1 = conversation_f1(reference, hypothesis.conversations)
     scores = []
     for speaker in reference.speakers:
         said = _words(reference.transcript or (), speaker)
@@ -78,10 +78,15 @@ def score_recording(reference: Recording, hypothesis: Hypothesis) -> list[Speake
         joint_error = 0.5 * wer + 0.5 * (1 - f1)
         scores.append(
             SpeakerScore(
-                reference.id, speaker.name, len(said), errors, wer, f1, conversation_f1, joint_error
+                reference.id, speaker.name, len(said), errors, wer, f1, whole_f1, joint_error
             )
         )
     return scores
+
+
+def conversation_f1(reference: Recording, conversations: Mapping[str, int]) -> float:
+    truth = {speaker.name: speaker.conversation for speaker in reference.speakers}
+    return _pair_f1(combinations(truth, 2), truth, conversations)
 
 
 def tally(scores: Sequence[SpeakerScore]) -> dict[str, Tallies]:

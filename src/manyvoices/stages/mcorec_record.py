@@ -14,6 +14,7 @@ LIBRARIES = (
     *("av", "numpy", "opencv-python-headless", "pandas", "pydantic", "pyyaml", "safetensors"),
     *("scipy", "tokenizers", "torch", "tqdm", "transformers", "webvtt-py"),
 )
+JUDGE_LIBRARIES = {"embeddings": ("huggingface-hub", "onnxruntime"), "llm": ("dspy", "openai")}
 
 
 def run(params: ParamsFile) -> None:
@@ -25,4 +26,7 @@ def _package(result: Result, model: Path) -> Package:
 
     settings = mcorec_settings.Settings(**result.settings["system"])
     fill = partial(mcorec.bundle, model=model, settings=settings)
-    return Package(Path(mcorec_pyfunc.__file__), mcorec_pyfunc.SIGNATURE, LIBRARIES, fill)
+    for notice in settings.notices():
+        print(notice)
+    more = (name for judge in settings.judges.values() for name in JUDGE_LIBRARIES[judge.kind])
+    return Package(Path(mcorec_pyfunc.__file__), mcorec_pyfunc.SIGNATURE, [*LIBRARIES, *more], fill)

@@ -6,18 +6,17 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
 from manyvoices.avasr import params as avasr
 from manyvoices.avasr.config import FusionConfig
 from manyvoices.avasr.cues import CueParams
 from manyvoices.core.errors import some_of
-from manyvoices.core.params import Params
 from manyvoices.corpora.dataset import DatasetParams, SourceParams
-from manyvoices.grouping.overlap import OverlapParams
 from manyvoices.quality.audit.params import CleanParams
 from manyvoices.simulation.sets import SetParams
-from manyvoices.stages.mcorec_params import AblationParams, DecodingParams
+from manyvoices.stages.mcorec_grouping_schema import GroupingSections
+from manyvoices.stages.mcorec_params import DecodingParams
 from manyvoices.stages.references import Name, Reference, require_known
 from manyvoices.training.params import OptimiserParams, ScheduleParams
 
@@ -26,7 +25,7 @@ RECOGNISER_PARTS = ("fusion", "encoder", "decoder", "visual")
 LIP_READER_PARTS = ("resnet", "transformer", "head")
 
 
-class McorecParams(Params):
+class McorecParams(GroupingSections):
     frame_size: PositiveInt
     crops: dict[Name, SourceParams]
     datasets: dict[Name, DatasetParams]
@@ -50,8 +49,6 @@ class McorecParams(Params):
     decode: dict[Name, avasr.DecodeParams]
     decodings: dict[Name, DecodingParams]
     cues: CueParams
-    groupings: dict[Name, OverlapParams]
-    ablations: dict[Name, AblationParams] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -68,6 +65,7 @@ class McorecParams(Params):
             raise ValueError(f"two datasets are named {some_of(twice)}")
         # Lazily, since later references are looked up through earlier ones.
         require_known(chain(self._data_references(), self._model_references()))
+        self._require_groupings_to_run(self.decodings)
         self._require_settings_to_act()
         for name, hub in self.imports.items():
             if Path(hub.source).exists():
@@ -106,6 +104,8 @@ class McorecParams(Params):
         yield "report_on", self.report_on, [name for name in dev if name in self.datasets]
         cleanings = [name for name, one in self.cleaned.items() if one.dataset == self.report_on]
         yield "select_on", self.select_on, cleanings
+        if self.fit_on:
+            yield "fit_on", self.fit_on, train
         for name, training_set in self.sets.items():
             if training_set.select_on:
                 yield f"sets.{name}.select_on", training_set.select_on, dev

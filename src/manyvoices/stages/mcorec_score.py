@@ -6,14 +6,17 @@ from manyvoices.avasr.cues import CueParams
 from manyvoices.avasr.params import DecodeParams
 from manyvoices.core.files import whole_folder, write_json
 from manyvoices.core.params import ParamsFile
-from manyvoices.corpora.dataset import Dataset
+from manyvoices.core.types import Hypothesis
 from manyvoices.formats.mcorec import read_answers, write_answers
-from manyvoices.formats.seglst import read_seglst
-from manyvoices.grouping.overlap import OverlapParams
+from manyvoices.grouping.judgements import read_judged
+from manyvoices.grouping.methods import group
+from manyvoices.grouping.params import JudgeParams
 from manyvoices.scoring.intervals import estimate
 from manyvoices.scoring.mcorec import NORMALISER, score_recording, tally
 from manyvoices.stages.layout import Layout
+from manyvoices.stages.mcorec_groupings import fitted
 from manyvoices.stages.mcorec_params import AblationParams, DecodingParams
+from manyvoices.stages.mcorec_transcripts import Transcripts
 from manyvoices.systems.mcorec_settings import Settings
 from manyvoices.tracking.results import CLEANED, Result
 
@@ -22,19 +25,27 @@ def run(params: ParamsFile, name: str) -> None:
     layout = Layout.of(params, "mcorec")
     ablation = params.get(f"mcorec.ablations.{name}", AblationParams)
     decoding = params.get(f"mcorec.decodings.{ablation.decoding}", DecodingParams)
+    grouping, fitted_on = fitted(params, ablation.grouping)
     settings = Settings(
         decode=params.get(f"mcorec.decode.{decoding.decode}", DecodeParams),
         cues=params.get("mcorec.cues", CueParams),
-        grouping=params.get(f"mcorec.groupings.{ablation.grouping}", OverlapParams),
+        grouping=grouping,
+        judges={
+            judge: params.get(f"mcorec.judges.{judge}", JudgeParams) for judge in grouping.asks
+        },
     )
-    dev = Dataset(layout.data / params.get("mcorec.report_on", str))
-    cleaned = Dataset(layout.data / params.get("mcorec.select_on", str))
-    words = read_seglst(layout.words / f"{ablation.decoding}.seglst.json")
+    transcripts = Transcripts(params)
+    dev, cleaned = transcripts.dataset("report_on"), transcripts.dataset("select_on")
+    recognised = transcripts.recognised(ablation.decoding)
+    grouped = dev.recordings if ablation.transcripts == "reference" else recognised
+    files = transcripts.judged(grouping.asks, ablation.transcripts, ablation.decoding)
 
     with whole_folder(layout.results / name) as folder:
         answers = {}
-        for recording in dev.recordings:
-            answer = settings.answer(recording, words.get(recording.id, ()))
+        for recording, read, judgements in zip(
+            recognised, grouped, read_judged(files, grouped), strict=True
+        ):
+            answer = Hypothesis(recording.transcript or (), group(read, judgements, grouping))
             written = folder / dev.name / recording.id
             write_answers(written, answer)
             # What is scored is what a submission would hold.
@@ -54,7 +65,11 @@ def run(params: ParamsFile, name: str) -> None:
             normaliser=NORMALISER,
             metrics={metric: estimate(counts) for metric, counts in tallies.items()},
             rows=[asdict(score) for score in scores],
-            settings={"model": decoding.model, "system": settings.model_dump(mode="json")},
+            settings={
+                "model": decoding.model,
+                "system": settings.model_dump(mode="json"),
+                "grouping": {"transcripts": ablation.transcripts, "fitted_on": fitted_on or None},
+            },
         )
         result.write(folder)
     write_json(layout.metrics / f"{name}.json", result.values)

@@ -1,21 +1,27 @@
 """The MCoRec system: a recording in; each speaker's cues and conversation out."""
 
+import logging
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from manyvoices.avasr import checkpoint
+from manyvoices.avasr.cues import to_cues
 from manyvoices.avasr.recogniser import Recogniser
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import check_format, read_json, write_json
 from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS, SLACK_SECONDS
 from manyvoices.core.types import Hypothesis, Recording
+from manyvoices.grouping.grouper import Grouper
 from manyvoices.media.timeline import RecordingMedia
 from manyvoices.quality import lineage
 from manyvoices.systems.mcorec_settings import Settings
 from manyvoices.training.device import pick_device
 
-FORMAT = 1
+log = logging.getLogger(__name__)
+
+FORMAT = 2  # format 1 is the same without methods other than overlap, and reads as it is
 SETTINGS = "system.json"
 
 
@@ -40,16 +46,24 @@ class McorecSystem:
     def load(cls, folder: Path, device: str = "auto") -> "McorecSystem":
         """`folder` is a bundle, or a bare checkpoint, which gets the default settings."""
         model, tokenizer = checkpoint.load_model(folder)
-        settings = Settings.model_validate({section: {} for section in Settings.model_fields})
+        settings = Settings.model_validate({"decode": {}, "cues": {}, "grouping": {}})
         if (path := folder / SETTINGS).exists():
-            check_format(read_json(path, checkpoint.Header).format, FORMAT, path)
+            if (found := read_json(path, checkpoint.Header).format) != 1:
+                check_format(found, FORMAT, path)
             settings = read_json(path, Stored).settings
+        for notice in settings.notices():
+            log.warning("%s", notice)
         return cls(Recogniser(model.to(pick_device(device)), tokenizer, settings.decode), settings)
 
     def transcribe(self, recording: Recording) -> Hypothesis:
         require_transcribable(recording)
         media = RecordingMedia(recording, self.recogniser.frame_size)
-        return self.settings.answer(recording, self.recogniser.recognise(recording, media))
+        cues = to_cues(self.recogniser.recognise(recording, media), recording, self.settings.cues)
+        return Hypothesis(cues, self._grouper.group([replace(recording, transcript=cues)])[0])
+
+    @cached_property
+    def _grouper(self) -> Grouper:
+        return Grouper(self.settings.grouping, self.settings.judges)
 
 
 def require_transcribable(recording: Recording) -> None:

@@ -1,0 +1,96 @@
+"""Users' transcripts as recordings to group: SegLST, STM, or a VTT for each speaker."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from manyvoices.core.errors import InputError, some_of
+from manyvoices.core.files import natural_order, read_json, visible
+from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
+from manyvoices.core.types import Recording, Span, Speaker, Transcript
+from manyvoices.corpora.mcorec import LABELS, recording_id
+from manyvoices.formats.mcorec import CONVERSATIONS
+from manyvoices.formats.transcripts import read_transcripts
+from manyvoices.formats.vtt import read_vtt
+
+Truth = dict[str, int | str]  # each speaker's conversation
+
+
+def read_recordings(path: Path) -> list[Recording]:
+    if path.is_dir():
+        recordings = [_read_folder(name, folder) for name, folder in _folders(path).items()]
+    elif path.suffix.lower() == ".vtt":
+        raise InputError(f"{path} is one speaker's. Give the folder that has a VTT for each.")
+    else:
+        recordings = [
+            recording_of(name, sorted({cue.speaker for cue in cues}, key=natural_order), cues, path)
+            for name, cues in read_transcripts(path).items()
+        ]
+    if not recordings:
+        raise InputError(
+            f"{path} holds no transcript. Give SegLST, STM, a folder with a VTT for each speaker, "
+            "or a folder of such folders."
+        )
+    return recordings
+
+
+def read_labelled(path: Path, truth: Path | None) -> list[Recording]:
+    """`truth` maps recordings to speakers to conversations; folders of VTTs may hold their own."""
+    recordings = read_recordings(path)
+    if truth:
+        known = read_json(truth, dict[str, Truth])
+    elif path.is_dir():
+        known = {name: read_json(f / CONVERSATIONS, Truth) for name, f in _folders(path).items()}
+    else:
+        raise InputError(f"{path} does not say who talks with whom. Give that in --truth.")
+    return [labelled(one, known.get(one.id, {}), truth or path) for one in recordings]
+
+
+def labelled(recording: Recording, truth: Mapping[str, int | str], source: object) -> Recording:
+    if absent := [speaker.name for speaker in recording.speakers if speaker.name not in truth]:
+        raise InputError(
+            f"{source} has no conversation for {some_of(absent)} of {recording.id}. "
+            "Give every speaker one."
+        )
+    numbers = list(dict.fromkeys(map(str, truth.values())))
+    speakers = (
+        replace(one, conversation=numbers.index(str(truth[one.name]))) for one in recording.speakers
+    )
+    return replace(recording, speakers=tuple(speakers))
+
+
+def _folders(path: Path) -> dict[str, Path]:
+    """Each recording's folder of VTTs. In an MCoRec recording, that is its labels."""
+
+    def own(folder: Path) -> Path | None:
+        return next((f for f in (folder, folder / LABELS) if f.is_dir() and _vtts(f)), None)
+
+    if found := own(path):
+        return {recording_id(path.resolve().parent if path.name == LABELS else path): found}
+    inner = {folder.name: own(folder) for folder in visible(path) if folder.is_dir()}
+    if any(inner.values()) and (empty := [name for name, found in inner.items() if not found]):
+        raise InputError(f"In {path}, {some_of(empty)} has no VTT. Restore or move it.")
+    return {name: found for name, found in inner.items() if found}
+
+
+def _vtts(folder: Path) -> list[Path]:
+    return [file for file in visible(folder) if file.suffix.lower() == ".vtt"]
+
+
+def _read_folder(name: str, folder: Path) -> Recording:
+    files = _vtts(folder)
+    cues = tuple(cue for file in files for cue in read_vtt(file, file.stem))
+    return recording_of(name, (file.stem for file in files), cues, folder)
+
+
+def recording_of(name: str, speakers: Iterable[str], cues: Transcript, source: object) -> Recording:
+    names = list(dict.fromkeys(speakers))
+    if backwards := [f"{cue.speaker} at {cue.start} s" for cue in cues if cue.end < cue.start]:
+        raise InputError(f"{source}: a cue ends before it starts ({some_of(backwards)}). Mend it.")
+    span = Span(min((c.start for c in cues), default=0), max((c.end for c in cues), default=0))
+    if span.end - span.start > MAX_SECONDS or len(names) > MAX_SPEAKERS:
+        raise InputError(
+            f"{source}: {name} has {span.end - span.start:.0f} s and {len(names)} speakers; the "
+            f"limits are {MAX_SECONDS} s and {MAX_SPEAKERS}. Give times in seconds, or split it."
+        )
+    return Recording(name, span.end, (), tuple(Speaker(one, span) for one in names), cues)

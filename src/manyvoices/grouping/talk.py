@@ -1,0 +1,75 @@
+"""What grouping sees of a recording: each speaker's cues, and the words in them."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from manyvoices.core.types import Recording, Segment, Transcript
+
+Groups = dict[str, int]  # each speaker's conversation
+
+# Scripts without spaces give one token a character.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:['-][^\W{_UNSPACED}]+)*")
+_MARK = re.compile(r"\[[^\[\]]*\]|<[^<>]*>")  # [laughs], <unk>
+_BACK_CHANNEL = re.compile(
+    r"[mh][mh-]*|(?:u++[hm]++|[aoe]++h++|e++r++m*+|huh)(?:-?(?:h*+u++h++|oh))?|a?(?:ha|hehe)(?:h[ae])*+h?|"
+    r"yeah|yea|yep|yup|yes|no|nope|ok|okay|kay|right|alright|sure|wow|cool|nice|exactly|true"
+)
+
+
+def cues_by_speaker(recording: Recording) -> dict[str, list[Segment]]:
+    """Every speaker, even a silent one, with their cues in time order."""
+    cues: dict[str, list[Segment]] = {speaker.name: [] for speaker in recording.speakers}
+    for cue in sorted(recording.transcript or (), key=lambda cue: cue.start):
+        cues[cue.speaker].append(cue)
+    return cues
+
+
+def numbered(recording: Recording, labels: Iterable[object]) -> Groups:
+    """Conversations numbered by their first member."""
+    numbers: dict[object, int] = {}
+    pairs = zip(recording.speakers, labels, strict=True)
+    return {speaker.name: numbers.setdefault(label, len(numbers)) for speaker, label in pairs}
+
+
+def tokens(text: str) -> list[str]:
+    """Words without case or punctuation, so that labels and a recogniser's output look alike."""
+    return _WORD.findall(_MARK.sub(" ", text).lower().replace("\u2019", "'"))
+
+
+@lru_cache(maxsize=2**16)
+def is_back_channel(word: str) -> bool:
+    return bool(_BACK_CHANNEL.fullmatch(word))
+
+
+def content_words(text: str) -> list[str]:
+    """Without fillers and back-channels, whose spelling tells transcribers apart, not topics."""
+    return [word for word in tokens(text) if not is_back_channel(word)]
+
+
+def timed_words(cue: Segment) -> list[Segment]:
+    """The cue's time is shared among its words by their length."""
+    words = tokens(cue.text)
+    pace = (cue.end - cue.start) / max(sum(len(word) + 1 for word in words), 1)
+    timed, start = [], cue.start
+    for word in words:
+        timed.append(Segment(cue.speaker, start, start := start + pace * (len(word) + 1), word))
+    return timed
+
+
+def joined(cues: Iterable[Segment], pause: float) -> Transcript:
+    """One speaker's cues, run together wherever at most `pause` seconds lie between them."""
+    runs: list[list[Segment]] = []
+    ends: list[float] = []
+    for cue in sorted(cues, key=lambda cue: cue.start):
+        if runs and round(cue.start - ends[-1], 3) <= pause:
+            runs[-1].append(cue)
+            ends[-1] = max(ends[-1], cue.end)
+        else:
+            runs.append([cue])
+            ends.append(cue.end)
+    return tuple(
+        Segment(run[0].speaker, run[0].start, end, " ".join(cue.text for cue in run))
+        for run, end in zip(runs, ends, strict=True)
+    )
