@@ -158,16 +158,13 @@ def test_each_choice_rests_on_what_a_whole_pass_would_give(untrained, monkeypatc
         torch.testing.assert_close(logits, plain, atol=1e-4, rtol=1e-4)
 
 
-@pytest.mark.parametrize("temperature", [0, 1])
-def test_any_model_gives_ordered_replies_whichever_clips_share_the_batch(untrained, temperature):
-    replies = untrained.decode(CLIPS, temperature, seed=3)
-    assert replies == [untrained.decode([clip], temperature, seed=3)[0] for clip in CLIPS]
+def test_sampled_replies_are_in_order_and_follow_the_seed_but_not_the_batch(overfitted):
+    replies = overfitted.decode(CLIPS, 2, seed=3)
+    assert replies == [overfitted.decode([clip], 2, seed=3)[0] for clip in CLIPS]
+    assert replies != overfitted.decode(CLIPS, 2, seed=4)
+    assert any(reply.segments for reply in replies)
     for clip, reply in zip(CLIPS, replies, strict=True):
         assert all(0 <= one.start <= one.end <= clip.seconds for one in reply.segments)
-
-
-def test_the_seed_changes_what_is_sampled(untrained):
-    assert untrained.decode(CLIPS, 1, seed=1) != untrained.decode(CLIPS, 1, seed=2)
 
 
 def test_sampling_draws_from_the_top_p_in_proportion():

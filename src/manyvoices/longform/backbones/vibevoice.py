@@ -10,6 +10,7 @@ import numpy as np
 import soxr
 import torch
 from safetensors import SafetensorError
+from safetensors.torch import save_file
 from torch import Tensor, nn
 from transformers import Qwen2Config, VibeVoiceAsrForConditionalGeneration, VibeVoiceAsrProcessor
 
@@ -118,11 +119,12 @@ class VibeVoice:
 def load(folder: Path, precision: str) -> VibeVoice:
     try:
         processor = VibeVoiceAsrProcessor.from_pretrained(folder)
-        model, found = VibeVoiceAsrForConditionalGeneration.from_pretrained(
+        loaded: Any = VibeVoiceAsrForConditionalGeneration.from_pretrained(
             folder, dtype=getattr(torch, precision), use_safetensors=True, output_loading_info=True
         )
     except (OSError, SafetensorError) as error:
         raise InputError(f"Cannot load VibeVoice from {folder}: {error}") from None
+    model, found = loaded
     if missing := sorted(found["missing_keys"]):
         raise InputError(
             f"{folder} lacks the weights {some_of(missing, 3)}. Give a checkpoint in "
@@ -137,4 +139,7 @@ def write_random(folder: Path, shape: Mapping[str, int], seed: int) -> None:
         raise InputError(f"A random VibeVoice has no size {some_of(unknown)}. See Qwen2Config.")
     processor = tiny_processor()
     processor.save_pretrained(folder)
-    tiny_model(processor, shape, seed).save_pretrained(folder)
+    model = tiny_model(processor, shape, seed)
+    # The model's own `save_pretrained` would import DeepSpeed, which prints to standard output.
+    model.config.save_pretrained(folder)
+    save_file(model.state_dict(), folder / "model.safetensors")

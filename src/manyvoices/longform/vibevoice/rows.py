@@ -81,14 +81,15 @@ def _attend(
         rows, query.split(counts, 2), torch.stack([key, value]).split(counts, 3), strict=True
     )
     outputs = [
-        _attend_row(queries, *memory.extended(module.layer_idx, new), scaling)
+        _attend_row(queries, memory.extended(module.layer_idx, new), scaling)
         for (memory, _), queries, new in parts
     ]
     return torch.cat(outputs, 2).transpose(1, 2), None
 
 
-def _attend_row(query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+def _attend_row(query: Tensor, held: Tensor, scale: float) -> Tensor:
     """Tensors are (1, heads, positions, head width), and the queries are the last positions."""
+    key, value = held
     count, length = query.shape[2], key.shape[2]
     if query.is_cpu and count < length:
         # Heads that share their keys become positions of one head, so the keys are read once.
