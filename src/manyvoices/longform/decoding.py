@@ -4,18 +4,18 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-import torch
-
 from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError
 from manyvoices.core.progress import progress
 from manyvoices.core.types import Segment, Span
 from manyvoices.longform.activity import SLACK_SECONDS, Activity
-from manyvoices.longform.backbone import Backbone, Clip, Reply
+from manyvoices.longform.backbone import Clip, Reply
+from manyvoices.longform.batching import Request, Work, is_out_of_memory
 from manyvoices.longform.decode_params import SHORTEST_WINDOW_SECONDS, DecodeParams
 from manyvoices.longform.report import Report
 from manyvoices.media.sound import Sound
 
+SHRINK = 0.6  # over a half, so that two windows cut at a pause can hold the one that failed
 LEAST_ADVANCE_SECONDS = 1.0  # a reply that gets less far has failed
 CHARACTERS_A_SECOND = 10  # gives a length to a segment that was cut off before its end time
 
@@ -27,37 +27,41 @@ class Job:
 
 
 class Decoding:
-    """One recording's decoding. What it learns of the language and the memory lasts until its end."""
+    """One recording's decoding. It keeps what it learns of the language and the memory."""
 
     def __init__(
         self,
-        backbone: Backbone,
+        window_seconds: float,
         params: DecodeParams,
         sound: Sound,
         activity: Activity,
         language: str | None,
     ) -> None:
-        self.backbone, self.params, self.sound, self.activity = backbone, params, sound, activity
+        self.params, self.sound, self.activity = params, sound, activity
         self.language = language
         self.batch_size = params.batch_size
-        self.longest = min(params.window_seconds or sound.seconds, backbone.window_seconds)
+        self.longest = min(params.window_seconds or window_seconds, window_seconds)
         self.report = Report(speech_seconds=round(activity.seconds(activity.whole), 2))
 
-    def run(self, spans: Iterable[Span], longest: float) -> list[list[Segment]]:
+    def run(self, spans: Iterable[Span], longest: float) -> Work[list[list[Segment]]]:
         """The segments of each reply, on the recording's clock."""
         jobs = self._jobs(spans, longest)
         replies: list[list[Segment]] = []
-        with progress(None, "Windows", len(jobs)) as bar:
-            bar.leave = False
-            while jobs:
-                batch = self._next_batch(jobs)
-                if (answers := self._decode(batch)) is None:
-                    jobs = self._make_smaller(batch, jobs)
-                    continue
-                for job, reply in zip(batch, answers, strict=True):
-                    kept, more = self._settle(job, reply)
-                    replies.append([_moved(segment, job.window) for segment in kept])
-                    jobs.extend(more)
+        bar = progress(jobs, "Windows") if len(jobs) > self.batch_size else None
+        while jobs:
+            batch = self._next_batch(jobs)
+            try:
+                answers = yield self._request(batch)
+            except (MemoryError, RuntimeError) as error:
+                if not is_out_of_memory(error):
+                    raise
+                jobs = self._make_smaller(batch, jobs)
+                continue
+            for job, reply in zip(batch, answers, strict=True):
+                kept, more = self._settle(job, reply)
+                replies.append([_moved(segment, job.window) for segment in kept])
+                jobs.extend(more)
+            if bar is not None:
                 bar.total = bar.n + len(batch) + len(jobs)
                 bar.update(len(batch))
         return replies
@@ -75,18 +79,11 @@ class Decoding:
             jobs.remove(job)
         return batch
 
-    def _decode(self, batch: Sequence[Job]) -> list[Reply] | None:
-        """None if memory ran out."""
-        most = int(self.backbone.window_seconds * SAMPLE_RATE)  # rounding can add a sample
+    def _request(self, batch: Sequence[Job]) -> Request:
+        most, retry = int(self.longest * SAMPLE_RATE), batch[0].retry  # rounding can add a sample
         clips = [Clip(self.sound.during(job.window)[:most], (), self.language) for job in batch]
-        temperature = (0, *self.params.temperatures)[batch[0].retry]
-        try:
-            return self.backbone.decode(clips, temperature, self.params.seed + batch[0].retry)
-        except (MemoryError, RuntimeError) as error:
-            if not is_out_of_memory(error):
-                raise
-        torch.cuda.empty_cache()  # here, once the error no longer holds the tensors
-        return None
+        temperature = (0, *self.params.temperatures)[retry]
+        return Request(clips, (temperature, self.params.seed + retry), self.report)
 
     def _make_smaller(self, failed: Sequence[Job], waiting: deque[Job]) -> deque[Job]:
         if len(failed) > 1:
@@ -94,12 +91,12 @@ class Decoding:
             self.report.smaller_batches += 1
             return deque([*failed, *waiting])
         seconds = failed[0].window.end - failed[0].window.start
-        if seconds / 2 < SHORTEST_WINDOW_SECONDS:
+        if seconds * SHRINK < SHORTEST_WINDOW_SECONDS:
             raise InputError(
                 f"Memory ran out even for {seconds:.0f} s of the {self.sound.seconds:.0f} s. "
                 "Free some, or use a smaller model or another device."
             )
-        self.longest = seconds / 2
+        self.longest = seconds * SHRINK
         self.report.smaller_windows += 1
         return self._jobs((job.window for job in (*failed, *waiting)), self.longest)
 
@@ -128,12 +125,6 @@ class Decoding:
             return reply.segments, []
         end = min(last.end, last.start + len(last.text) / CHARACTERS_A_SECOND)
         return (*reply.segments, replace(last, end=end)), []
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """On a CPU, torch raises a plain RuntimeError."""
-    known = isinstance(error, MemoryError | torch.OutOfMemoryError)
-    return known or "can't allocate memory" in str(error)
 
 
 def _moved(segment: Segment, window: Span) -> Segment:

@@ -1,9 +1,13 @@
 """What it took to transcribe a recording, and what is still missing from it."""
 
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 
 from manyvoices.core.errors import some_of
+from manyvoices.core.files import check_format, read_json, write_json
 from manyvoices.core.types import Span, Transcript
+
+FORMAT = 1
 
 
 @dataclass
@@ -43,3 +47,19 @@ class Report:
 class Transcription:
     transcript: Transcript
     report: Report
+
+
+@dataclass(frozen=True)
+class Stored:
+    format: int
+    recordings: dict[str, Transcription]
+
+
+def write_transcriptions(path: Path, recordings: dict[str, Transcription]) -> None:
+    write_json(path, Stored(FORMAT, recordings))
+
+
+def read_transcriptions(path: Path) -> dict[str, Transcription]:
+    stored = read_json(path, Stored)
+    check_format(stored.format, FORMAT, path)
+    return stored.recordings

@@ -1,22 +1,32 @@
 """Speakers, times and words for a recording of any length, from any backbone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
 
 import numpy as np
+import torch
 
+from manyvoices.core.limits import MAX_SPEAKERS
+from manyvoices.core.params import checked
 from manyvoices.core.spans import in_order, merged, seconds_in
 from manyvoices.core.types import Segment, Span
+from manyvoices.longform import checkpoint
 from manyvoices.longform.activity import SLACK_SECONDS, Activity
 from manyvoices.longform.backbone import Backbone
-from manyvoices.longform.decode_params import DecodeParams
+from manyvoices.longform.batching import Batcher, Work
+from manyvoices.longform.decode_params import DecodeParams, SpeakerParams
 from manyvoices.longform.decoding import Decoding
+from manyvoices.longform.pitch import median_pitch
 from manyvoices.longform.report import Transcription
-from manyvoices.longform.speakers import group_voices
+from manyvoices.longform.speakers import Voices, group_voices
 from manyvoices.longform.voices import VoiceEncoder
 from manyvoices.media.decode import Samples
 from manyvoices.media.sound import Sound
+from manyvoices.training.device import pick_device
 
 # A segment has skipped speech if that outlasts its text at this pace, far below any language's.
 SLOWEST_CHARACTERS_A_SECOND, SPARE_SECONDS = 2.5, 3.0
@@ -27,21 +37,60 @@ Replies = list[list[Segment]]
 
 
 @dataclass(frozen=True)
+class Input:
+    name: str
+    sound: AbstractContextManager[Sound]  # entered when its turn comes
+    language: str | None = None
+
+
+@dataclass(frozen=True)
 class Transcriber:
     backbone: Backbone
-    voices: VoiceEncoder
+    encoder: VoiceEncoder
     params: DecodeParams
 
+    @classmethod
+    def load(cls, model: Path | str, params: DecodeParams, device: str = "auto") -> Self:
+        chosen, precision = pick_device(device), params.precision
+        if precision == "auto":
+            quick = chosen.type == "cuda" and torch.cuda.is_bf16_supported(False)
+            precision = "bfloat16" if quick else "float32"
+        backbone = checkpoint.load(model, chosen, precision)
+        return cls(backbone, VoiceEncoder.pretrained().to(chosen), params)
+
+    def expecting(self, least: int | None, most: int | None) -> Self:
+        """The same with other bounds on the number of speakers; None is no bound."""
+        bounds = {"min": least or 1, "max": most or MAX_SPEAKERS}
+        speakers = checked(self.params.speakers.model_dump() | bounds, SpeakerParams, "speakers")
+        return replace(self, params=self.params.model_copy(update={"speakers": speakers}))
+
     def transcribe(self, sound: Sound, language: str | None = None) -> Transcription:
+        ((_, found),) = self.transcribe_all([Input("", nullcontext(sound), language)])
+        if isinstance(found, Exception):
+            raise found
+        return found
+
+    def transcribe_all(
+        self, inputs: Iterable[Input]
+    ) -> Iterator[tuple[str, Transcription | Exception]]:
+        """Each name with its outcome, as it finishes. Short recordings share batches."""
+        batcher: Batcher[Transcription] = Batcher(self.backbone, self.params.batch_size)
+        return batcher.run((one.name, self._open(one)) for one in inputs)
+
+    def _open(self, given: Input) -> Work[Transcription]:
+        with given.sound as sound:
+            return (yield from self._work(sound, given.language))
+
+    def _work(self, sound: Sound, language: str | None) -> Work[Transcription]:
         activity = Activity.of(sound)
-        decoding = Decoding(self.backbone, self.params, sound, activity, language)
+        decoding = Decoding(self.backbone.window_seconds, self.params, sound, activity, language)
         report = decoding.report
-        replies = self._decode(decoding, [activity.whole], decoding.longest)
+        replies = yield from self._decode(decoding, [activity.whole], decoding.longest)
 
         gaps = self._gaps(replies, activity)
         report.gaps = len(gaps)
         # Shorter windows, since a model that hears the same again would skip the same again.
-        again = self._decode(decoding, gaps, max(decoding.longest / 2, min(decoding.longest, 15)))
+        again = yield from self._decode(decoding, gaps, decoding.longest / 2)
         found = [segment for reply in again for segment in reply]
         replies = [
             [one for one in reply if _is_full(one, activity) or not _is_bettered(one, found)]
@@ -54,8 +103,8 @@ class Transcriber:
         segments = in_order(self._with_speakers(replies, sound, activity))
         return Transcription(_tidied(segments), report)
 
-    def _decode(self, decoding: Decoding, spans: list[Span], longest: float) -> Replies:
-        replies = decoding.run(spans, longest)
+    def _decode(self, decoding: Decoding, spans: list[Span], longest: float) -> Work[Replies]:
+        replies = yield from decoding.run(spans, longest)
         if self.backbone.names_speakers:
             return replies
         # A model that was never taught turns lets its segments run on through the pauses.
@@ -87,21 +136,23 @@ class Transcriber:
         labels = np.arange(len(voices))
         settled = len(apart) == 1 and len(voices) <= self.params.speakers.max
         if len(voices) > 1 and not settled:
-            heard = [_speech_of(voice, activity) for voice in voices]
-            embeddings = [
-                self.voices.embed([_sample(sound, spans) for spans in some])
-                for some in (
-                    heard[first : first + VOICES_AT_ONCE]
-                    for first in range(0, len(heard), VOICES_AT_ONCE)
-                )
-            ]
-            seconds = np.array([max(seconds_in(spans), 0.01) for spans in heard])
-            labels = group_voices(np.concatenate(embeddings), seconds, self.params.speakers, apart)
+            heard = self._hear(sound, [_speech_of(voice, activity) for voice in voices])
+            labels = group_voices(heard, self.params.speakers, apart)
         return [
             replace(segment, speaker=str(label))
             for voice, label in zip(voices, labels, strict=True)
             for segment in voice
         ]
+
+    def _hear(self, sound: Sound, speech: Sequence[Sequence[Span]]) -> Voices:
+        embeddings, pitches, levels = [], [], []
+        for first in range(0, len(speech), VOICES_AT_ONCE):
+            samples = [_sample(sound, spans) for spans in speech[first : first + VOICES_AT_ONCE]]
+            embeddings.append(self.encoder.embed(samples))
+            pitches += [median_pitch(sample) for sample in samples]
+            levels += [sample.std() + 1e-8 for sample in samples]
+        seconds = np.array([max(seconds_in(spans), 0.01) for spans in speech])
+        return Voices(np.concatenate(embeddings), np.log(pitches), np.log(levels), seconds)
 
 
 def _fitted(segment: Segment, activity: Activity) -> Segment | None:
@@ -126,7 +177,7 @@ def _speech_of(voice: Sequence[Segment], activity: Activity) -> list[Span]:
 
 def _sample(sound: Sound, spans: Sequence[Span]) -> Samples:
     """The longest spans, which hold least of other voices."""
-    parts, left = [], float(VOICE_SECONDS)
+    parts, left = [np.zeros(1, np.float32)], float(VOICE_SECONDS)  # a span may have no length
     for span in sorted(spans, key=lambda span: span.start - span.end):
         if left > 0:
             parts.append(sound.during(Span(span.start, min(span.end, span.start + left))))

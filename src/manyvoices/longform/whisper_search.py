@@ -51,8 +51,9 @@ class Stepper:
             x = x + self._attend(layer.encoder_attn, normed, heard[:, :rows])
             x = x + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(x))))
         self.position += 1
-        logits: Tensor = self.head(decoder.layer_norm(x[:, 0]))
-        return logits.float()
+        # For a few rows on a CPU, this order of factors is up to three times as quick.
+        logits: Tensor = self.head.weight @ decoder.layer_norm(x[:, 0]).T
+        return logits.T.float().contiguous()
 
     def drop(self, row: int) -> None:
         """The last row takes its place."""
@@ -62,7 +63,7 @@ class Stepper:
             self.written[:, :, row] = self.written[:, :, self.rows]
 
     def _by_head(self, x: Tensor) -> Tensor:
-        return x.unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2)
 
     def _attend(self, attention: Any, x: Tensor, cache: Tensor) -> Tensor:
         mixed = scaled_dot_product_attention(self._by_head(attention.q_proj(x)), cache[0], cache[1])

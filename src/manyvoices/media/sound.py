@@ -14,9 +14,10 @@ import numpy as np
 from manyvoices.core.clock import SAMPLE_RATE, to_samples
 from manyvoices.core.errors import InputError
 from manyvoices.core.limits import MAX_SECONDS
-from manyvoices.core.types import Span
+from manyvoices.core.types import AudioPiece, Recording, Span
 from manyvoices.media import decode
 from manyvoices.media.decode import Samples
+from manyvoices.media.timeline import recording_audio
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,16 @@ class Sound:
     def during(self, span: Span) -> Samples:
         first, stop = (min(to_samples(time), self.length) for time in (span.start, span.end))
         return self.read(first, stop)
+
+
+@contextmanager
+def sound_of(recording: Recording) -> Iterator[Sound]:
+    match recording.audio:
+        case (AudioPiece(path, 0),):
+            with spooled(path) as sound:
+                yield sound
+        case _:
+            yield Sound.of(recording_audio(recording))
 
 
 @contextmanager

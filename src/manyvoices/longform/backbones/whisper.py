@@ -33,7 +33,7 @@ class Batch(NamedTuple):
 class Whisper:
     window_seconds: float = WINDOW_SECONDS
     names_speakers = False
-    lora_targets: Sequence[str] = (r"model\.decoder\..*\.(q|v)_proj",)
+    lora_targets: Sequence[str] = (r"model\.decoder\..*\.(q_proj|v_proj|out_proj|fc1|fc2)",)
 
     def __init__(self, model: Any, vocabulary: Vocabulary) -> None:
         self.model, self.vocabulary = model, vocabulary
@@ -91,7 +91,7 @@ def load(folder: Path, precision: str) -> Whisper:
     return Whisper(model, vocabulary)
 
 
-def write_random(folder: Path, shape: Mapping[str, int], seed: int) -> None:
+def write_random(folder: Path, shape: Mapping[str, Any], seed: int) -> None:
     """A Whisper that spells in bytes. `shape` holds sizes of `WhisperConfig`."""
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     text = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))

@@ -1,0 +1,62 @@
+"""`manyvoices transcribe` for faces, which go to the mcorec model."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from manyvoices.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class VideoJob:
+    sources: dict[str, Path]  # videos, and the folders of MCoRec recordings
+    out: Path
+    cropped: bool
+
+    @classmethod
+    def plan(cls, sources: dict[str, Path], out: Path, cropped: bool) -> Self:
+        from manyvoices.corpora.mcorec import spare_labels
+
+        spare_labels([out / name for name in sources], filter(Path.is_dir, sources.values()))
+        return cls(sources, out, cropped)
+
+    def run(self, model: str | None, device: str) -> Iterator[tuple[str, Exception | None]]:
+        """Each recording's name as it finishes, with its error if it failed."""
+        from manyvoices.corpora.face_video import read_face_video
+        from manyvoices.corpora.mcorec import read_recording
+        from manyvoices.formats.mcorec import write_answers
+        from manyvoices.tracking.registry import located
+
+        with located("mcorec", model) as (bundle, label):
+            import torch
+
+            from manyvoices.systems.mcorec import McorecSystem
+
+            print(f"Transcribing with {label}", file=sys.stderr)
+            try:
+                system = McorecSystem.load(bundle, device)
+            except InputError as error:
+                raise InputError(f"{error} For a model of sound alone, add --audio-only.") from None
+
+        for name, source in self.sources.items():
+            try:
+                with tempfile.TemporaryDirectory() as scratch:
+                    mouth = None if self.cropped else Path(scratch, "mouth.mp4")
+                    recording = (
+                        read_recording(source, labels=False)
+                        if source.is_dir()
+                        else read_face_video(source, mouth)
+                    )
+                    write_answers(self.out / name, system.transcribe(recording))
+            except InputError as error:
+                yield name, error
+            except (MemoryError, torch.OutOfMemoryError):
+                yield (
+                    name,
+                    InputError(f"{source} ran out of memory. Split it, or use --device cpu."),
+                )
+            else:
+                yield name, None

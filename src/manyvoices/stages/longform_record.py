@@ -1,0 +1,27 @@
+"""Brings MLflow up to date with the outputs: a run for each ablation, the best as `candidate`."""
+
+from functools import partial
+from pathlib import Path
+
+from manyvoices.core.params import ParamsFile
+from manyvoices.stages.record import record_track
+from manyvoices.tracking.registry import Package
+from manyvoices.tracking.results import Result
+
+LIBRARIES = (
+    *("av", "huggingface-hub", "numpy", "onnxruntime", "opencv-python-headless", "pandas", "peft"),
+    *("pydantic", "pyyaml", "resemblyzer", "safetensors", "scipy", "silero-vad", "soxr"),
+    *("tokenizers", "torch", "tqdm", "transformers"),
+)
+
+
+def run(params: ParamsFile, metric: str) -> None:
+    record_track(params, "longform", lambda result: result.metrics[metric].value, _package)
+
+
+def _package(result: Result, model: Path) -> Package:
+    from manyvoices.longform.decode_params import DecodeParams
+    from manyvoices.systems import longform, longform_pyfunc
+
+    fill = partial(longform.bundle, model=model, settings=DecodeParams(**result.settings["system"]))
+    return Package(Path(longform_pyfunc.__file__), longform_pyfunc.SIGNATURE, LIBRARIES, fill)
