@@ -1,6 +1,7 @@
 """The stages that make pools, one after another, on a corpus on disk."""
 
 import json
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -19,10 +20,12 @@ from manyvoices.simulation.sets import PartParams, SetParams, write_set
 from manyvoices.stages import qa_base, qa_filter, qa_generate, qa_match, qa_questions
 from manyvoices.stages.mlcslm_params import PART
 from manyvoices.stages.qa_pool_schema import PoolSections
+from tests.llm.server import ScriptedServer
 from tests.qa.buzzes import conversation
 from tests.support import prepared
 
 DATA, QA = Path("out/mlcslm/data"), Path("out/qa")
+TAKES = count()  # a model that samples never writes the same twice
 SECTIONS = yaml.safe_load("""
 questions: {dev: out/qa/questions/dev.jsonl, eval: out/qa/questions/eval.jsonl, language: en}
 written:
@@ -95,6 +98,38 @@ def test_no_pool_is_stored_that_repeats_the_evaluation_file(params):
     with pytest.raises(InputError, match="has the stem or the options of a held-out question"):
         qa_filter.run(params, "filtered")
     assert not (QA / "pools/filtered").exists()
+
+
+def writer(asked):
+    """Writes short English questions, and long English or German ones from them."""
+    if "original" not in asked.inputs:
+        usual = {"type": "speaker distinction", "difficulty": "Easy", "right": "Ann"}
+        stems = (f"Who is the one that laughs at {n}.5 s?" for n in range(12))
+        return {"questions": [usual | {"stem": one, "wrong": ["Bob", "Cyd"]} for one in stems]}
+    words = {"en": " is the one who laughs", "de": " ist die Person, die lacht"}
+    ending, length = words[asked.inputs["language"]], asked.inputs["option_characters"]
+    original = asked.inputs["original"]
+    options = {field: (text + ending * 5)[:length] for field, text in original.items()}
+    return options | {"stem": f"{{{{1}}}}:{ending}, take {next(TAKES)}?"}
+
+
+@pytest.mark.slow
+def test_a_language_model_may_write_and_rewrite_instead(params):
+    free = {"cap": 0, "input_per_million": 0, "audio_per_million": 0, "output_per_million": 0}
+    with ScriptedServer(writer) as server:
+        llm = {"kind": "llm", "llm": server.params().model_dump(), "cost": free}
+        params.tree["qa"]["generators"]["measured"] = llm | {"samples": 1}
+        params.tree["qa"]["rewriters"]["wordings"] = llm
+        params.tree["qa"]["generated"]["generated"]["planted"] = 0
+        params.tree["qa"]["filtered"]["filtered"]["across_orders"] = True
+        qa_generate.run(params, "generated")
+        qa_base.run(params, "filter")
+        qa_filter.run(params, "filtered")
+        qa_match.run(params, "matched")
+    questions = Pool.read(QA / "pools/matched").questions
+    assert {one.language for one in questions} == {"en", "de"}
+    assert {one.origin[0] for one in questions} == {"llm:scripted"}
+    assert all(one.options[one.answer].startswith("Ann") for one in questions)
 
 
 def test_only_a_filtered_pool_may_be_matched():
