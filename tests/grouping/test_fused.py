@@ -114,6 +114,7 @@ def test_a_missing_weight_is_named():
         group(room([2]), {}, FusedParams(weights={"bias": 1}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "least"), [(0, 0.97), (0.3, 0.94)])
 def test_real_meetings_are_told_apart_even_without_a_judge(outside, shipped, rate, least):
     meetings = [as_recording(r["session"], r["speakers"], r["clusters"]) for r in records("train")]

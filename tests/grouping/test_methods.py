@@ -58,7 +58,11 @@ def test_every_method_groups_a_plain_room_and_copes_with_odd_ones(grouper):
         assert set(groups.values()) == set(range(len(blocks(groups))))
 
 
-@pytest.mark.parametrize("grouper", METHODS, indirect=True)
+@pytest.mark.parametrize(
+    "grouper",
+    [pytest.param(name, marks=[pytest.mark.slow] * name.startswith("llm")) for name in METHODS],
+    indirect=True,
+)
 def test_every_method_places_thirty_speakers(grouper):
     crowd = room([8, 8, 7, 7], seconds=100)
     [groups], truth = grouper.group([crowd]), truth_of(crowd)

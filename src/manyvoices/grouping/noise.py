@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from numpy.random import Generator, default_rng
 
+from manyvoices.core.spans import in_order
 from manyvoices.core.types import Recording, Segment
 from manyvoices.grouping.talk import cues_by_speaker, is_back_channel, joined, timed_words
 
@@ -34,7 +35,7 @@ def _with_word_errors(recording: Recording, rate: float, rng: Generator) -> Reco
     talk = cues_by_speaker(recording)
     words = {speaker: [timed_words(cue) for cue in cues] for speaker, cues in talk.items()}
     spoken = [cue for cues in words.values() for cue in cues if cue]
-    everything = sorted((word for cue in spoken for word in cue), key=lambda word: word.start)
+    everything = in_order(word for cue in spoken for word in cue)
     heard: list[Segment] = []
     for speaker, cues in words.items():
         others = [word for word in everything if word.speaker != speaker]

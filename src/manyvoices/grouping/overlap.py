@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from manyvoices.core.clock import FRAME_RATE
+from manyvoices.core.spans import merged, seconds_in
 from manyvoices.core.types import Recording, Span, Speaker
 from manyvoices.corpora.activity import active_runs, read_activity
 from manyvoices.grouping.params import OverlapParams
@@ -42,11 +43,7 @@ def overlap_distance(first: Sequence[Span], second: Sequence[Span]) -> float:
 
 
 def _covered(spans: Sequence[Span]) -> float:
-    total, reached = 0.0, -np.inf
-    for span in sorted(spans, key=lambda span: span.start):
-        total += max(span.end - max(span.start, reached), 0)
-        reached = max(reached, span.end)
-    return total
+    return seconds_in(merged(spans))
 
 
 def _detected_speech(speaker: Speaker) -> list[Span]:

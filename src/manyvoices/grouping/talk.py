@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from manyvoices.core.spans import in_order
 from manyvoices.core.types import Recording, Segment, Transcript
 
 Groups = dict[str, int]  # each speaker's conversation
@@ -13,7 +14,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:['-][^\W{_UNSPACED}]+)*")
 _MARK = re.compile(r"\[[^\[\]]*\]|<[^<>]*>")  # [laughs], <unk>
 _BACK_CHANNEL = re.compile(
-    r"[mh][mh-]*|(?:u++[hm]++|[aoe]++h++|e++r++m*+|huh)(?:-?(?:h*+u++h++|oh))?|a?(?:ha|hehe)(?:h[ae])*+h?|"
+    r"[mh][mh-]*|(?:u++[hm]++|[aoe]++h++|e++r++m*+|huh)(?:-?(?:h*+u++h++|oh))?|"  # fillers
+    r"a?(?:ha|hehe)(?:h[ae])*+h?|"  # laughter
     r"yeah|yea|yep|yup|yes|no|nope|ok|okay|kay|right|alright|sure|wow|cool|nice|exactly|true"
 )
 
@@ -21,7 +23,7 @@ _BACK_CHANNEL = re.compile(
 def cues_by_speaker(recording: Recording) -> dict[str, list[Segment]]:
     """Every speaker, even a silent one, with their cues in time order."""
     cues: dict[str, list[Segment]] = {speaker.name: [] for speaker in recording.speakers}
-    for cue in sorted(recording.transcript or (), key=lambda cue: cue.start):
+    for cue in in_order(recording.transcript or ()):
         cues[cue.speaker].append(cue)
     return cues
 
@@ -62,7 +64,7 @@ def joined(cues: Iterable[Segment], pause: float) -> Transcript:
     """One speaker's cues, run together wherever at most `pause` seconds lie between them."""
     runs: list[list[Segment]] = []
     ends: list[float] = []
-    for cue in sorted(cues, key=lambda cue: cue.start):
+    for cue in in_order(cues):
         if runs and round(cue.start - ends[-1], 3) <= pause:
             runs[-1].append(cue)
             ends[-1] = max(ends[-1], cue.end)
