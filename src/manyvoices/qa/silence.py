@@ -12,7 +12,7 @@ from manyvoices.core.progress import progress
 from manyvoices.core.questions import LETTERS, Answerer, Question
 
 ORIGIN = "passed the silence filter"
-CHUNK = 2048  # questions behind one hearing of the silence, and the most that a kill can lose
+CHUNK = 512  # questions in one call, and the most answers that a kill can lose
 
 
 class SilenceFilter:
