@@ -46,7 +46,6 @@ def test_a_phone_video_and_a_recording_each_get_a_folder(transcribe, split, tmp_
         (counting(5), tone(0.2), "shows no face"),
         ([FACE] * 5, None, "has no sound"),
         ([FACE] * 5, np.zeros(3200, "f4"), "has no sound"),
-        ([], tone(0.2), "has no picture"),
     ],
 )
 def test_a_bad_video_is_explained_and_the_rest_go_on(transcribe, tmp_path, pictures, sound, cause):

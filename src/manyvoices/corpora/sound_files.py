@@ -1,11 +1,16 @@
 """A user's own sound files, named as the MLC-SLM reader would name them."""
 
+import logging
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from manyvoices.core.errors import InputError
+from manyvoices.core.errors import InputError, some_of
 from manyvoices.corpora.mlcslm import AUDIO_SUFFIXES, find_files
 from manyvoices.formats.mlcslm import read_label_file
+
+log = logging.getLogger(__name__)
+
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg")
 
 
 def sound_files(path: Path) -> dict[str, Path]:
@@ -13,6 +18,8 @@ def sound_files(path: Path) -> dict[str, Path]:
     if not path.is_dir():
         return {path.stem: path}
     if found := {name: one.audio for name, one in find_files(path).items() if one.audio}:
+        if videos := sorted(p for p in path.rglob("*") if p.suffix.lower() in VIDEO_SUFFIXES):
+            log.warning("Passing over the videos %s; name them one by one.", some_of(videos))
         return found
     raise InputError(
         f"{path} holds no MCoRec recording and no audio ({' '.join(AUDIO_SUFFIXES)}). "

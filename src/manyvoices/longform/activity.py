@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
+import numpy as np
+
 from manyvoices.core.spans import merged, outside, seconds_in
 from manyvoices.core.types import Segment, Span
+from manyvoices.media.decode import Samples
 from manyvoices.media.sound import Sound
 from manyvoices.media.speech import MIN_PAUSE_SECONDS, speech_spans
 
 BLOCK_SECONDS = 120
+LOUD_PEAK, MOST_GAIN = 0.3, 100
 MARGIN_SECONDS = 1.0  # of quiet kept around a window's speech, and the longest pause worth seeking
 SLACK_SECONDS = 0.25  # by which a model's times may miss the speech
 
@@ -26,7 +30,7 @@ class Activity:
         found = (
             Span(start + span.start, start + span.end)
             for start in range(0, int(sound.seconds) + 1, BLOCK_SECONDS)
-            for span in speech_spans(sound.during(Span(start, start + BLOCK_SECONDS)))
+            for span in speech_spans(_loud(sound.during(Span(start, start + BLOCK_SECONDS))))
         )
         return cls(merged(found, MIN_PAUSE_SECONDS / 4), Span(0, sound.seconds))
 
@@ -65,6 +69,12 @@ class Activity:
                 start, end = speech[0].start - SLACK_SECONDS, speech[-1].end + SLACK_SECONDS
                 gaps.append(Span(max(start, free.start), min(end, free.end)))
         return gaps
+
+
+def _loud(samples: Samples) -> Samples:
+    """The detector misses much of a quiet recording. The quantile lets no click set the gain."""
+    peak = float(np.quantile(np.abs(samples), 0.999)) if len(samples) else 0
+    return samples * np.float32(max(LOUD_PEAK / max(peak, LOUD_PEAK / MOST_GAIN), 1))
 
 
 def _cut(pauses: list[Span], window: Span, margin: float) -> float:

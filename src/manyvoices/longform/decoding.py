@@ -41,7 +41,7 @@ class Decoding:
         self.language = language
         self.batch_size = params.batch_size
         self.longest = min(params.window_seconds or window_seconds, window_seconds)
-        self.report = Report(speech_seconds=round(activity.seconds(activity.whole), 2))
+        self.report = Report(active_seconds=round(activity.seconds(activity.whole), 2))
 
     def run(self, spans: Iterable[Span], longest: float) -> Work[list[list[Segment]]]:
         """The segments of each reply, on the recording's clock."""

@@ -21,7 +21,7 @@ class Report:
     gaps: int = 0  # stretches of speech without words, decoded again
     smaller_batches: int = 0  # this and the next: times that memory ran out
     smaller_windows: int = 0
-    speech_seconds: float = 0
+    active_seconds: float = 0  # of speech, by the detector
     uncovered_seconds: float = 0
     uncovered: list[Span] = field(default_factory=list)  # gaps that are left
 
@@ -32,7 +32,7 @@ class Report:
     def warnings(self) -> list[str]:
         places = some_of(f"{span.start:.1f}-{span.end:.1f} s" for span in self.uncovered)
         notes = {
-            "no speech was found": not self.speech_seconds,
+            "no speech was found": not self.active_seconds,
             f"replies that looped and were retried: {self.loops}": self.loops,
             f"replies that never finished and were trimmed: {self.trimmed}": self.trimmed,
             f"segments removed because nobody speaks there: {self.unheard}": self.unheard,

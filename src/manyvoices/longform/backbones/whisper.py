@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
+from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
@@ -106,10 +107,12 @@ def write_random(folder: Path, shape: Mapping[str, Any], seed: int) -> None:
         torch.manual_seed(seed)
         config = WhisperConfig(vocab_size=zero + LAST_TICK + 1, **ends, **shape)
         model = WhisperForConditionalGeneration(config)
-    model.generation_config = GenerationConfig(
+    GenerationConfig(
         **ends,
         no_timestamps_token_id=untimed,
         lang_to_id={"<|en|>": english, "<|fr|>": french},
         task_to_id={"transcribe": transcribe},
-    )
-    model.save_pretrained(folder)
+    ).save_pretrained(folder)
+    config.save_pretrained(folder)
+    # The head is tied to the embeddings, so the rest is all there is.
+    save_file(model.model.state_dict(prefix="model."), folder / "model.safetensors")
