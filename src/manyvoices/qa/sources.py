@@ -1,0 +1,28 @@
+"""The released checkpoints that a backbone is made of."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from manyvoices.core.errors import InputError
+from manyvoices.core.hub import fetch, pinned
+from manyvoices.qa.model_params import BackboneParams
+
+BASE_WEIGHTS = "model*.safetensors"
+PATTERNS = [BASE_WEIGHTS, "*.json", "*.jinja", "merges.txt"]
+
+
+def checkpoint_folder(source: str) -> Path:
+    folder = fetch(source, PATTERNS)
+    if not (folder / "config.json").is_file() or not any(folder.glob(BASE_WEIGHTS)):
+        raise InputError(
+            f"{source} has no config.json with safetensors weights. "
+            "Give a checkpoint in the format of transformers."
+        )
+    return folder
+
+
+def with_pinned_sources(params: BackboneParams) -> BackboneParams:
+    source, encoder = (
+        name and pinned(name, checkpoint_folder(name)) for name in (params.source, params.encoder)
+    )
+    return replace(params, source=source, encoder=encoder)
