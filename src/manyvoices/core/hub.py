@@ -1,5 +1,6 @@
 """Files of published models, from a folder or from the Hugging Face hub."""
 
+import re
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
@@ -15,7 +16,7 @@ def fetch(source: str, patterns: list[str]) -> Path:
 
     repository, _, revision = source.partition("@")
     try:
-        return Path(
+        return _cached(repository, revision, patterns) or Path(
             snapshot_download(repository, revision=revision or None, allow_patterns=patterns)
         )
     except (OSError, ValueError) as error:
@@ -24,6 +25,24 @@ def fetch(source: str, patterns: list[str]) -> Path:
             f"({type(error).__name__}). Check the name and the connection, or download it and "
             "give its path."
         ) from None
+
+
+def _cached(repository: str, revision: str, patterns: list[str]) -> Path | None:
+    """A commit never changes, so once all that matches is here the hub has nothing to add."""
+    from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
+
+    if not re.fullmatch("[0-9a-f]{40}", revision):
+        return None
+    try:
+        # Without the commit's list of files, a folder that lacks some would pass for whole.
+        get_cached_repo_tree(repository, revision=revision)
+        return Path(
+            snapshot_download(
+                repository, revision=revision, allow_patterns=patterns, local_files_only=True
+            )
+        )
+    except (errors.CachedRepoTreeNotFoundError, errors.LocalEntryNotFoundError):
+        return None
 
 
 def pinned(source: str, folder: Path) -> str:
