@@ -347,6 +347,15 @@ def test_each_request_is_a_trace_with_its_tokens_and_no_key(server, ask, tmp_pat
     assert "hush" not in str(caught.value) + "".join(trace.to_json() for trace in traces)
 
 
+def test_calls_to_this_machine_go_through_no_proxy(server, ask, monkeypatch):
+    with ScriptedServer() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        assert ask() == [0.5]
+    assert (len(server.asked), proxy.asked) == (1, [])
+
+
 def test_a_broken_store_does_not_break_the_calls(ask, monkeypatch, caplog):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "nonsense://store")
     with caplog.at_level(logging.WARNING):

@@ -5,6 +5,7 @@ import json
 from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -24,8 +25,11 @@ from manyvoices.stages import mcorec_fit, mcorec_judge, mcorec_robustness, mcore
 from manyvoices.stages.mcorec_schema import McorecParams
 from manyvoices.stages.mcorec_transcripts import Transcripts
 from manyvoices.systems.mcorec import McorecSystem, bundle
+from manyvoices.systems.mcorec_pyfunc import McorecModel
 from manyvoices.systems.mcorec_settings import Settings
+from manyvoices.tracking.registry import BUNDLE
 from manyvoices.tracking.results import Result
+from manyvoices.tracking.store import connect, experiment_id
 from tests.grouping.rooms import room
 from tests.llm.server import ScriptedServer
 from tests.support import resolved, tiny_model, tiny_tokenizer
@@ -143,11 +147,53 @@ def test_a_bundle_gives_the_pipelines_groups_and_names_its_endpoint(
     (tmp_path / "outputs/llm-cache").symlink_to(replies)
 
     bundle(tmp_path, model, settings)
-    system = McorecSystem.load(tmp_path, "cpu")
+    system = McorecSystem.load(tmp_path, "cpu", allow_endpoints=[f"{url}/"])
     assert (url in caplog.text) == (method != "fused")
     monkeypatch.setattr(Recogniser, "recognise", lambda *_: heard.transcript)
     answer = system.transcribe(replace(heard, transcript=None))
     assert answer == read_answers(results / "dev" / heard.id, list(answer.conversations))
+
+
+def test_a_strangers_model_may_name_only_an_endpoint_that_the_user_allowed(
+    model, split, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MY_KEY", "hush-hush")
+    monkeypatch.setattr(Recogniser, "recognise", lambda *_: room([2, 2], seconds=5).transcript)
+    with ScriptedServer() as server:
+        judges = {"llm": {"llm": server.params(api_key_env="MY_KEY")}}
+        grouping = {"method": "joint", "judge": "llm"}
+        bundle(tmp_path, model, Settings(decode={}, cues={}, grouping=grouping, judges=judges))
+        for others in ([], [server.url.removesuffix("/v1")], [f"{server.url}0"], server.url):
+            with pytest.raises(InputError, match=f"MY_KEY.* --allow-endpoint {server.url}$"):
+                McorecSystem.load(tmp_path, "cpu", allow_endpoints=others)
+        McorecSystem.load(tmp_path, "cpu", allow_endpoints=[server.url])
+        assert not server.asked
+
+        registered = McorecModel()
+        registered.load_context(SimpleNamespace(artifacts={BUNDLE: tmp_path}))
+        registered.system.transcribe(mcorec.read(split)[0])
+        assert [one.headers["authorization"] for one in server.asked] == ["Bearer hush-hush"]
+
+
+@pytest.mark.parametrize(
+    ("grouping", "message"),
+    [({"method": "fused"}, "fitted values"), ({"method": "joint", "judge": "j"}, "no 'j'")],
+)
+def test_a_bundle_that_cannot_group_is_refused_before_it_transcribes(model, grouping, message):
+    settings = {"decode": {}, "cues": {}, "grouping": grouping}
+    write_json(model / "system.json", {"format": 2, "settings": settings})
+    with pytest.raises(InputError, match=message):
+        McorecSystem.load(model, "cpu")
+
+
+def test_the_judges_calls_are_traces_with_token_counts(tree):
+    client = connect()
+    found = client.search_traces(locations=[experiment_id(client, "mcorec")], max_results=500)
+    assert len(found) == len(list(Path("replies").rglob("*.json"))) > 0
+    assert {trace.info.token_usage["total_tokens"] for trace in found} == {120}
+    tasks = {trace.data.spans[0].name for trace in found}
+    assert tasks == {"HasTopic", "TopicSimilarity", "Conversations"}
 
 
 def test_a_released_system_still_loads_and_answers(model, split):

@@ -6,6 +6,7 @@ import re
 import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
+from urllib.parse import urlsplit
 
 import dspy
 import openai
@@ -17,6 +18,7 @@ from manyvoices.llm.params import LlmParams
 
 CONNECT_SECONDS = 10.0
 LONGEST_PAUSE_SECONDS = 600.0  # a longer Retry-After means that a daily quota is spent
+THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
 PLAIN_HEADERS = {
     "host",
     "accept",
@@ -94,9 +96,11 @@ class Endpoint:
         self.params = params
         self._key = _key_for(params)
         self._has_answered = False
-        # A redirect would carry the recordings to a host that the parameters do not name.
+        # A redirect would carry the recordings to a host that the parameters do not name, and so
+        # would HTTP_PROXY those meant for this machine.
+        remote = not THIS_MACHINE.fullmatch(urlsplit(params.api_base).hostname or "")
         http = openai.DefaultHttpxClient(
-            follow_redirects=False, event_hooks={"request": [self._sign]}
+            follow_redirects=False, trust_env=remote, event_hooks={"request": [self._sign]}
         )
         self._api = openai.OpenAI(
             api_key="unused",

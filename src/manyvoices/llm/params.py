@@ -35,6 +35,8 @@ class LlmParams(Params, hide_input_in_errors=True):
         parts = urlsplit(address)
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("must be an http or https address, such as http://127.0.0.1:8000/v1")
+        if not address.isprintable() or " " in address:
+            raise ValueError("may hold no space or control character")
         if "@" in parts.netloc or parts.query or parts.fragment:
             raise ValueError("may hold no password or query; name a key with api_key_env")
         return address.rstrip("/")

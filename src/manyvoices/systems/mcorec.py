@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -43,14 +44,27 @@ class McorecSystem:
     settings: Settings
 
     @classmethod
-    def load(cls, folder: Path, device: str = "auto") -> "McorecSystem":
-        """`folder` is a bundle, or a bare checkpoint, which gets the default settings."""
-        model, tokenizer = checkpoint.load_model(folder)
+    def load(
+        cls,
+        folder: Path,
+        device: str = "auto",
+        *,
+        allow_endpoints: Iterable[str] = (),
+        trusted: bool = False,
+    ) -> "McorecSystem":
+        """`folder` is a bundle, or a bare checkpoint, which gets the default settings.
+
+        A bundle may name an LLM's address and a key to send there. It is refused unless the user
+        allowed that address, or it is `trusted` as their own, as a registered version is.
+        """
         settings = Settings.model_validate({"decode": {}, "cues": {}, "grouping": {}})
         if (path := folder / SETTINGS).exists():
             if (found := read_json(path, checkpoint.Header).format) != 1:
                 check_format(found, FORMAT, path)
             settings = read_json(path, Stored).settings
+        if not trusted:
+            settings.require_allowed(allow_endpoints)
+        model, tokenizer = checkpoint.load_model(folder)
         for notice in settings.notices():
             log.warning("%s", notice)
         return cls(Recogniser(model.to(pick_device(device)), tokenizer, settings.decode), settings)

@@ -31,7 +31,7 @@ class McorecModel(PythonModel):
     speaker who says nothing."""
 
     def load_context(self, context: PythonModelContext) -> None:
-        self.system = McorecSystem.load(Path(context.artifacts[BUNDLE]))
+        self.system = McorecSystem.load(Path(context.artifacts[BUNDLE]), trusted=True)
 
     def predict(
         self, context: Any, model_input: pd.DataFrame, params: dict[str, Any] | None = None
