@@ -58,6 +58,11 @@ def test_back_channels_and_marks_are_no_content():
     assert content_words(text) == ["he", "met", "her", "didn't", "he"]
 
 
+def test_a_word_keeps_its_accents_and_vowel_signs():
+    assert tokens("किताब अच्छी है।") == ["किताब", "अच्छी", "है"]
+    assert tokens("Cafe\u0301, 你好") == ["caf\u00e9", "你", "好"]
+
+
 @pytest.mark.parametrize(
     "form",
     [

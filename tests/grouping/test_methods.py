@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
 
+from manyvoices.core.types import Segment
 from manyvoices.grouping.coefficients import SHIPPED, Coefficients
 from manyvoices.grouping.fitting import fit
 from manyvoices.grouping.grouper import Grouper
+from manyvoices.grouping.inputs import recording_of
 from manyvoices.grouping.judge import Judge
 from manyvoices.grouping.judgements import Judgement
 from manyvoices.grouping.linkage import hybrid_linkage
+from manyvoices.grouping.methods import group
 from manyvoices.grouping.params import (
     HybridParams,
     JointParams,
@@ -77,6 +80,33 @@ def test_hybrid_places_passive_speakers_but_never_joins_two_topics():
     overlaps = squareform([0.0, 1, 1.0, 0.6, 1, 0.6, 0.6, 0.75, 0.5, 0.5])
     labels = hybrid_linkage(active, topics, 0.3, overlaps, 0.7)
     assert blocks(dict(enumerate(labels))) == {frozenset(s) for s in ([0, 1, 3], [2], [4])}
+
+
+def test_hybrid_joins_word_cues_before_it_measures_overlap():
+    # The two speak at once, though no word of one falls on a word of the other.
+    cues = tuple(Segment("ab"[n % 2], n / 2, n / 2 + 0.4, "yeah") for n in range(20))
+    recording = recording_of("room", "ab", cues, "a test")
+    judged = {"j": Judgement("llm", {"a": True, "b": False})}
+    for given, expected in [({"min_similarity": 0.6}, 1), ({"pause_seconds": 0}, 0)]:
+        params = HybridParams(judge="j", min_similarity=0.3, passive=given)
+        assert params.passive.times == "cues"
+        assert group(recording, judged, params) == {"a": 0, "b": expected}
+
+
+def test_an_english_model_does_not_judge_another_language(caplog):
+    english = room([2, 3], seconds=60)
+    cyrillic = {ord("a") + n: 0x430 + n for n in range(26)}
+    cues = (replace(cue, text=cue.text.translate(cyrillic)) for cue in english.transcript)
+    rooms = [english, replace(english, id="other", transcript=tuple(cues))]
+
+    def have_topics(**params):
+        found = Judge(JudgeParams(embeddings=params)).judge(rooms, ["active-pairs"])
+        return [set(one.has_topic.values()) for one in found]
+
+    assert have_topics(multilingual=True) == [{True}, {True}]
+    assert not caplog.text
+    assert have_topics() == [{True}, {False}]
+    assert "other: the words do not look English" in caplog.text
 
 
 def test_a_judge_is_asked_about_passive_pairs_only_when_they_are_needed(server):

@@ -25,6 +25,12 @@ Embeddings = Annotated[
 Llm = Annotated[str | None, typer.Option(help="A language model to judge topics, at --api-base.")]
 ApiBase = Annotated[str | None, typer.Option(help="Such as http://127.0.0.1:8000/v1.")]
 ApiKeyEnv = Annotated[str | None, typer.Option(help="The variable that holds the endpoint's key.")]
+MaxTokens = Annotated[
+    int | None, typer.Option(help="Of one reply. Raise it for an LLM that thinks first.")
+]
+Multilingual = Annotated[
+    bool, typer.Option("--multilingual", help="The sentence model knows more than English.")
+]
 SizePrior = Annotated[
     str | None,
     typer.Option(help="How common conversations of 1, 2, 3 ... people are, such as 1,20,15,10."),
@@ -43,16 +49,25 @@ def group(
     ] = None,
     size_prior: SizePrior = None,
     embeddings: Embeddings = None,
+    multilingual: Multilingual = False,
     llm: Llm = None,
     api_base: ApiBase = None,
     api_key_env: ApiKeyEnv = None,
+    max_tokens: MaxTokens = None,
     as_json: AsJson = False,
 ) -> None:
     """Say who talks with whom. Needs no training or key."""
     from manyvoices.grouping.grouper import Grouper
     from manyvoices.grouping.inputs import read_recordings
 
-    judges = _judges(embeddings, llm, api_base, api_key_env)
+    judges = _judges(
+        embeddings,
+        multilingual,
+        llm,
+        api_base=api_base,
+        api_key_env=api_key_env,
+        max_tokens=max_tokens,
+    )
     method = method or ("hybrid" if llm and not coefficients else "fused")
     changes = {"min_similarity": min_similarity, "size_prior": size_prior}
     params = _grouping(method, _settings(method, judges, coefficients), changes)
@@ -79,9 +94,11 @@ def fit_groups(
     ] = None,
     size_prior: SizePrior = None,
     embeddings: Embeddings = None,
+    multilingual: Multilingual = False,
     llm: Llm = None,
     api_base: ApiBase = None,
     api_key_env: ApiKeyEnv = None,
+    max_tokens: MaxTokens = None,
 ) -> None:
     """Refit `group` on transcripts whose conversations are known."""
     from manyvoices.grouping.coefficients import Coefficients, shipped_weights
@@ -93,7 +110,14 @@ def fit_groups(
 
     if out.exists():
         raise InputError(f"{out} exists. Remove it, or give another --out.")
-    judges = _judges(embeddings, llm, api_base, api_key_env)
+    judges = _judges(
+        embeddings,
+        multilingual,
+        llm,
+        api_base=api_base,
+        api_key_env=api_key_env,
+        max_tokens=max_tokens,
+    )
     groupings = {"fused": _grouping("fused", {"judges": list(judges)}, {"size_prior": size_prior})}
     for method in PUBLISHED_THRESHOLDS if "embeddings" in judges else ():
         groupings[method] = _grouping(method, {"judge": "embeddings"}, {})
@@ -108,25 +132,34 @@ def fit_groups(
 
 
 def _judges(
-    embeddings: str | None, llm: str | None, api_base: str | None, api_key_env: str | None
+    embeddings: str | None, multilingual: bool, llm: str | None, **endpoint: object
 ) -> "dict[str, JudgeParams]":
     """Named by their kind. Only the command line can name an endpoint, never a file."""
     from manyvoices.core.params import checked
     from manyvoices.grouping.params import JudgeParams
 
-    if (llm or api_base or api_key_env) and not (llm and api_base):
+    endpoint = {key: value for key, value in endpoint.items() if value is not None}
+    if (llm or endpoint) and not (llm and "api_base" in endpoint):
         raise InputError("An LLM needs both --llm and --api-base. There is no default endpoint.")
+    if multilingual and embeddings in (None, "none"):
+        raise InputError("--multilingual describes the model in --embeddings. Name one.")
     given: dict[str, Any] = {}
     if embeddings != "none":
-        given["embeddings"] = {"model": embeddings} if embeddings else {}
+        given["embeddings"] = (
+            {"model": embeddings, "multilingual": multilingual} if embeddings else {}
+        )
     if llm:
-        given["llm"] = {"model": llm, "api_base": api_base, "api_key_env": api_key_env}
+        given["llm"] = {"model": llm, **endpoint}
     return {kind: checked({kind: one}, JudgeParams, "the options") for kind, one in given.items()}
 
 
 def _settings(method: str, judges: "dict[str, JudgeParams]", file: Path | None) -> dict[str, Any]:
     from manyvoices.grouping.coefficients import SHIPPED, Coefficients
 
+    if file and method != "fused" and (method == "overlap" or "llm" in judges):
+        raise InputError(
+            f"--coefficients has no effect on {method} here. Leave it out, or use --method fused."
+        )
     if method == "overlap":
         if "llm" in judges:
             raise InputError("overlap asks no judge. Leave out --llm, or choose another --method.")

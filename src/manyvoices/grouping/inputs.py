@@ -1,17 +1,23 @@
 """Users' transcripts as recordings to group: SegLST, STM, or a VTT for each speaker."""
 
+import logging
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import natural_order, read_json, visible
+from manyvoices.core.files import natural_order, read_json, read_text, visible
 from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
 from manyvoices.core.types import Recording, Span, Speaker, Transcript
 from manyvoices.corpora.mcorec import LABELS, recording_id
 from manyvoices.formats.mcorec import CONVERSATIONS
 from manyvoices.formats.transcripts import read_transcripts
 from manyvoices.formats.vtt import read_vtt
+
+log = logging.getLogger(__name__)
+
+VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]+)>")  # WebVTT's tag for who speaks a cue
 
 Truth = dict[str, int | str]  # each speaker's conversation
 
@@ -20,7 +26,9 @@ def read_recordings(path: Path) -> list[Recording]:
     if path.is_dir():
         recordings = [_read_folder(name, folder) for name, folder in _folders(path).items()]
     elif path.suffix.lower() == ".vtt":
-        raise InputError(f"{path} is one speaker's. Give the folder that has a VTT for each.")
+        raise InputError(
+            f"{path} is one VTT. Give the folder that has one for each speaker, or STM or SegLST."
+        )
     else:
         recordings = [
             recording_of(name, sorted({cue.speaker for cue in cues}, key=natural_order), cues, path)
@@ -35,9 +43,14 @@ def read_recordings(path: Path) -> list[Recording]:
 
 
 def read_labelled(path: Path, truth: Path | None) -> list[Recording]:
-    """`truth` maps recordings to speakers to conversations; folders of VTTs may hold their own."""
+    """`truth` maps recordings to speakers to conversations, or is one recording's own
+    speaker_to_cluster.json. Folders of VTTs may hold theirs."""
     recordings = read_recordings(path)
-    if truth:
+    if not any(len({cue.speaker for cue in one.transcript or ()}) > 1 for one in recordings):
+        raise InputError(f"In {path}, no recording has two people who speak. Give some that do.")
+    if truth and truth.name == CONVERSATIONS and len(recordings) == 1:
+        known = {recordings[0].id: read_json(truth, Truth)}
+    elif truth:
         known = read_json(truth, dict[str, Truth])
     elif path.is_dir():
         known = {name: read_json(f / CONVERSATIONS, Truth) for name, f in _folders(path).items()}
@@ -79,6 +92,12 @@ def _vtts(folder: Path) -> list[Path]:
 
 def _read_folder(name: str, folder: Path) -> Recording:
     files = _vtts(folder)
+    for file in files:
+        if len(voices := dict.fromkeys(VOICE.findall(read_text(file)))) > 1:
+            raise InputError(
+                f"{file} holds several speakers ({some_of(voices)}), but each VTT is read as one. "
+                "Give the recording as STM or SegLST, or split the file by speaker."
+            )
     cues = tuple(cue for file in files for cue in read_vtt(file, file.stem))
     return recording_of(name, (file.stem for file in files), cues, folder)
 
@@ -87,6 +106,10 @@ def recording_of(name: str, speakers: Iterable[str], cues: Transcript, source: o
     names = list(dict.fromkeys(speakers))
     if backwards := [f"{cue.speaker} at {cue.start} s" for cue in cues if cue.end < cue.start]:
         raise InputError(f"{source}: a cue ends before it starts ({some_of(backwards)}). Mend it.")
+    if worded := tuple(cue for cue in cues if cue.text.strip()):
+        cues = worded  # an entry without words is how STM and SegLST list a silent speaker
+    elif cues:
+        log.warning("%s: %s has times but no words, which suits only `overlap`", source, name)
     span = Span(min((c.start for c in cues), default=0), max((c.end for c in cues), default=0))
     if span.end - span.start > MAX_SECONDS or len(names) > MAX_SPEAKERS:
         raise InputError(

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 
 from manyvoices.core.types import Recording
 from manyvoices.grouping.judgements import Judgement
-from manyvoices.grouping.params import Ask, JudgeParams
+from manyvoices.grouping.params import PAPERS_PAUSE_SECONDS, Ask, JudgeParams
 from manyvoices.grouping.talk import cues_by_speaker, joined
 
 if TYPE_CHECKING:
     from manyvoices.grouping.embedding_judge import EmbeddingJudge
     from manyvoices.grouping.llm_judge import LlmJudge
-
-PAUSE_SECONDS = 1.5  # up to which the paper joins a speaker's cues for its judge
 
 
 class Judge:
@@ -61,6 +59,6 @@ class Judge:
 
 def _texts(recording: Recording) -> dict[str, list[str]]:
     return {
-        speaker: [cue.text for cue in joined(cues, PAUSE_SECONDS)]
+        speaker: [cue.text for cue in joined(cues, PAPERS_PAUSE_SECONDS)]
         for speaker, cues in cues_by_speaker(recording).items()
     }

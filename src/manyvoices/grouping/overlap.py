@@ -27,7 +27,7 @@ def similarities(recording: Recording, params: OverlapParams) -> NDArray[np.floa
     speech = [
         _detected_speech(speaker)
         if params.times == "asd" and has_scores
-        else [Span(cue.start, cue.end) for cue in recording.said_by(speaker.name)]
+        else merged(recording.said_by(speaker.name), params.pause_seconds)
         for speaker in recording.speakers
     ]
     matrix = np.ones((len(speech), len(speech)))

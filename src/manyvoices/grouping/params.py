@@ -8,8 +8,10 @@ from manyvoices.core.params import Params
 from manyvoices.llm.params import LlmParams
 
 MINILM = "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
+PAPERS_PAUSE_SECONDS = 1.5  # up to which the paper joins a speaker's cues before it groups
 
 Similarity = Annotated[float, Field(ge=0, le=1)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 JudgeKind = Literal["embeddings", "llm"]
 # `active-pairs` is who has a topic, and the similarity of each two who do.
@@ -20,6 +22,8 @@ class EmbeddingParams(Params):
     model: str = MINILM  # a hub id or a folder, with tokenizer.json and `file`
     file: str = "onnx/model_quantized.onnx"
     min_words: PositiveInt = 5  # other than back-channels, for a speaker to have a topic
+    # An English model finds all foreign talk alike, which would join every conversation.
+    multilingual: bool = False
 
 
 class JudgeParams(Params):
@@ -52,6 +56,14 @@ class OverlapParams(Method):
     method: Literal["overlap"] = "overlap"
     times: Literal["asd", "cues"] = "asd"  # active-speaker scores, or the recognised cues
     min_similarity: Similarity = 0.7
+    pause_seconds: Seconds = 0  # a speaker's cues that are at most this far apart are joined
+
+
+class PassiveParams(OverlapParams):
+    """How `hybrid` places those who have no topic. The defaults are the paper's."""
+
+    times: Literal["asd", "cues"] = "cues"
+    pause_seconds: Seconds = PAPERS_PAUSE_SECONDS
 
 
 class _Judged(Method):
@@ -84,7 +96,7 @@ class PairwiseParams(_Linked):
 class HybridParams(_Linked):
     ask = "active-pairs"
     method: Literal["hybrid"] = "hybrid"
-    passive: OverlapParams = Field(default_factory=lambda: OverlapParams(times="cues"))
+    passive: PassiveParams = Field(default_factory=PassiveParams)
 
 
 class FusedParams(Method):
