@@ -57,6 +57,7 @@ class McorecSystem:
         A bundle may name an LLM's address and a key to send there. It is refused unless the user
         allowed that address, or it is `trusted` as their own, as a registered version is.
         """
+        model, tokenizer = checkpoint.load_model(folder)
         settings = Settings.model_validate({"decode": {}, "cues": {}, "grouping": {}})
         if (path := folder / SETTINGS).exists():
             if (found := read_json(path, checkpoint.Header).format) != 1:
@@ -64,7 +65,6 @@ class McorecSystem:
             settings = read_json(path, Stored).settings
         if not trusted:
             settings.require_allowed(allow_endpoints)
-        model, tokenizer = checkpoint.load_model(folder)
         for notice in settings.notices():
             log.warning("%s", notice)
         return cls(Recogniser(model.to(pick_device(device)), tokenizer, settings.decode), settings)
