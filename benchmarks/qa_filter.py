@@ -1,7 +1,7 @@
 """The silence filter with Qwen2.5-Omni, against one question at a time.
 
 The peer hears the silence again for each question, so the gain grows with its length. `speedup` is
-for the 30 s of the paper profile; `long_silence` has 300 s, the most that the stock processor keeps.
+for the 30 s of the paper profile; `long_silence` has 300 s, the most that its processor keeps.
 """
 
 from typing import Any

@@ -2,42 +2,20 @@
 
 import json
 from itertools import count
-from pathlib import Path
 
 import pytest
-import yaml
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import whole_folder
-from manyvoices.core.params import ParamsFile
-from manyvoices.formats.mlcslm import write_label_file
 from manyvoices.formats.questions import read_questions, write_eval_questions
-from manyvoices.media.encode import write_wav
 from manyvoices.qa.measured import is_planted
 from manyvoices.qa.pool import Pool
 from manyvoices.qa.silence import ORIGIN
-from manyvoices.simulation.sets import PartParams, SetParams, write_set
-from manyvoices.stages import qa_base, qa_filter, qa_generate, qa_match, qa_questions
-from manyvoices.stages.mlcslm_params import PART
+from manyvoices.stages import qa_base, qa_filter, qa_generate, qa_match
 from manyvoices.stages.qa_pool_schema import PoolSections
 from tests.llm.server import ScriptedServer
-from tests.qa.buzzes import conversation
-from tests.support import prepared
+from tests.qa.corpus import DATA, QA, SECTIONS, write_corpus
 
-DATA, QA = Path("out/mlcslm/data"), Path("out/qa")
 TAKES = count()  # a model that samples never writes the same twice
-SECTIONS = yaml.safe_load("""
-questions: {dev: out/qa/questions/dev.jsonl, eval: out/qa/questions/eval.jsonl, language: en}
-written:
-  dev: {dataset: dev, labels: dev, generator: measured}
-  eval:
-    {dataset: eval, labels: eval, generator: measured, languages: {en: 1, de: 1}, option_chars: 48}
-generators: {measured: {kind: measured, per_recording: 12}}
-rewriters: {wordings: {kind: wordings}}
-generated: {generated: {set: train, generator: measured, planted: 4}}
-filtered: {filtered: {pool: generated, model: filter, silence_seconds: 1}}
-matched: {matched: {pool: filtered, rewriter: wordings}}
-""")
 MODEL = {
     "bases": {"filter": {"backbone": {"kind": "qwen25_omni", "source": None}, "chat": "plain"}},
     "chats": {"plain": {}},
@@ -47,19 +25,7 @@ MODEL = {
 @pytest.fixture
 def params(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for role, numbers in {"train": range(6), "dev": range(6, 9), "eval": range(9, 12)}.items():
-        for number in numbers:
-            subject, audio = conversation(number), Path(role, f"English/British/{number}.wav")
-            write_wav(audio, subject.samples())
-            write_label_file(audio.with_suffix(".txt"), subject.recording.transcript)
-        prepared(DATA / role, Path(role), "mlcslm", role, packed=False)
-    with whole_folder(Path("out/mlcslm/sets/train")) as folder:
-        write_set(folder, SetParams(parts={PART: PartParams(datasets=["train"])}), DATA, 0)
-    tree = {"out": "out", "seed": 0, "compute": {"device": "cpu"}, "qa": SECTIONS | MODEL}
-    Path("params.yaml").write_text(yaml.safe_dump(tree))
-    for name in SECTIONS["written"]:
-        qa_questions.run(ParamsFile(), name)
-    return ParamsFile()
+    return write_corpus(MODEL)
 
 
 def test_from_recordings_to_a_matched_pool(params):

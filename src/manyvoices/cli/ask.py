@@ -63,7 +63,7 @@ def ask(
 def _asked(audio: Path, file: Path) -> dict[Path, list[Question]]:
     """For each audio file, its questions."""
     from manyvoices.corpora import mlcslm
-    from manyvoices.formats.questions import _recording_at, read_questions
+    from manyvoices.formats.questions import read_questions, recording_at
 
     if not audio.exists():
         raise InputError(f"{audio} does not exist. Check the path.")
@@ -79,7 +79,7 @@ def _asked(audio: Path, file: Path) -> dict[Path, list[Question]]:
             )
         return {paths[name]: some for name, some in asked.items()}
 
-    own = _recording_at(str(audio.absolute()))
+    own = recording_at(str(audio.absolute()))
     if list(asked) == [""]:
         return {audio: [replace(question, recording=own) for question in asked[""]]}
     names = [own] if own in asked else [n for n in asked if f"_{n}".endswith(f"_{audio.stem}")]

@@ -7,21 +7,11 @@ from pathlib import Path
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import read_text, write_text
 from manyvoices.core.questions import LETTERS, Answer, Question
+from manyvoices.formats.letters import choice_in
 
 UNREADABLE = "?"
 
 _SEPARATOR = re.compile(r"[\s,;|]+")
-# B, b, (B), <answer>B</answer> or "B. Its text", but not "A man", "A or B" or an echo of options.
-_LETTER = re.compile(
-    rf"(?:<answer>)?\s*\(?([{LETTERS}])"
-    rf"(?:[.):]?\s*(?:</answer>)?|[.):]\s(?!.*\s[{LETTERS}][.)]\s).*)",
-    re.IGNORECASE,
-)
-
-
-def choice_in(text: str) -> int | None:
-    found = _LETTER.fullmatch(text.strip())
-    return LETTERS.index(found[1].upper()) if found else None
 
 
 def write_answers(path: Path, questions: Sequence[Question], answers: Sequence[Answer]) -> None:

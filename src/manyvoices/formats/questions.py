@@ -14,7 +14,7 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import describe, read_text, write_text
 from manyvoices.core.questions import LETTERS, Question
 from manyvoices.core.varieties import LANGUAGES, variety_of
-from manyvoices.formats.answers import choice_in
+from manyvoices.formats.letters import choice_in
 
 UNNAMED = ""  # the recording of a question whose file names none
 
@@ -81,7 +81,7 @@ def read_questions(path: Path) -> list[Question]:
         try:
             for fields in _flattened(row):
                 asked = _Asked.model_validate(fields)
-                recording = asked.session_id or _recording_at(asked.path)
+                recording = asked.session_id or recording_at(asked.path)
                 counts[recording] += 1
                 name = asked.question_id or f"Q{counts[recording]:03}"
                 questions.append(_question(asked, recording, name))
@@ -130,7 +130,7 @@ def _path_of(recording: str) -> str:
     return f"dev/{variety}/{recording[len(variety) + 1 :]}.wav" if variety else f"{recording}.wav"
 
 
-def _recording_at(path: str | None) -> str:
+def recording_at(path: str | None) -> str:
     """English_British/1.wav and English/British/1.wav are both English_British_1."""
     if not path:
         return UNNAMED

@@ -45,10 +45,12 @@ class Packed:
         pieces = zip(*(x.split(sizes, 1) for x in (query, key, value)), strict=True)
         outputs = []
         for _prefix, blocks in self.groups:
-            heard, (asking, keys, values) = next(pieces), next(pieces)
+            heard, keys, values = next(pieces)
+            outputs.append(_causal(heard, keys, values, scale))
+            prefix = _widened(keys, values)
+            asking, keys, values = next(pieces)
             own = Memory(keys[:, blocks.slots], values[:, blocks.slots])
-            prefix = _widened(*heard[1:])
-            outputs += [_causal(*heard, scale), _behind(asking, prefix, own, blocks, scale)]
+            outputs.append(_behind(asking, prefix, own, blocks, scale))
         return torch.cat(outputs, 1)
 
 

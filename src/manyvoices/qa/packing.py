@@ -35,7 +35,9 @@ def lay_out(trees: Sequence[Tree], device: torch.device) -> Row:
     lengths = np.array([len(tree) for tree in trees])
     places = np.arange(lengths.max())
     real = places < lengths[:, None]
-    tokens, depths, branch = [], [], np.zeros(real.shape, int)  # branch 0 is the prompt
+    tokens: list[int] = []
+    depths: list[int] = []
+    branch = np.zeros(real.shape, int)  # branch 0 is the prompt
     for number, tree in enumerate(trees):
         runs = (tree.prompt, *tree.branches)
         branch[number, : len(tree)] = np.repeat(np.arange(len(runs)), list(map(len, runs)))

@@ -1,4 +1,4 @@
-"""Answers the dev questions with one model. `section` is the one of the parameters that names it."""
+"""Answers the dev questions with one model. `section` of the parameters names it."""
 
 import shutil
 import sys

@@ -37,6 +37,7 @@ DAMPING = 0.3  # of the mean variance: directions with much less are not blown u
 # A mean over many frames is small, and a mean over a whole recording is easily learnt by heart.
 WHOLE_GAIN, CITED_GAIN, DROPOUT = 3, 2, 0.25
 PREFIX_RANK, WHOLE_RANK, CITED_RANK, BRIDGE_RANK = 16, 16, 48, 64
+HEAD_WIDTH = 192
 
 
 def _from_zero(inputs: int, rank: int, outputs: int) -> nn.Sequential:
@@ -47,14 +48,14 @@ def _from_zero(inputs: int, rank: int, outputs: int) -> nn.Sequential:
 
 
 class Aligner(nn.Module):
-    def __init__(self, heard: int, width: int) -> None:
+    def __init__(self, heard: int, width: int, head_width: int) -> None:
         super().__init__()
         # Set by `calibrate`. They are parameters so that they are stored with what learnt.
         self.centre = nn.Parameter(torch.zeros(heard))
         self.whitening = nn.Parameter(torch.eye(heard))
         self.prefix = _from_zero(heard, PREFIX_RANK, width)
-        self.whole = _from_zero(heard, WHOLE_RANK, width)
-        self.cited = _from_zero(heard, CITED_RANK, width)
+        self.whole = _from_zero(heard, WHOLE_RANK, head_width)
+        self.cited = _from_zero(heard, CITED_RANK, head_width)
         self.dropout = nn.Dropout(DROPOUT)
 
     @torch.no_grad()
@@ -93,14 +94,23 @@ class WhisperLlm(Backbone):
         rendered = tokenizer.apply_chat_template(chat, add_generation_prompt=True, tokenize=False)
         super().__init__(params, model, Template.of(tokenizer, rendered, AUDIO))
         self.encoder, self.extractor, width = encoder, extractor, model.config.hidden_size
-        self.aligner = Aligner(encoder.config.d_model, width)
-        self.learning: list[nn.Module] = [self.aligner]
+        self.learning: list[nn.Module] = []
         if params.layers:
-            # An early layer's state means nothing to the head, so a new map takes the rest's place.
-            self.decoder.layers = self.decoder.layers[: params.layers]
-            norm = nn.RMSNorm(width, 1e-6, elementwise_affine=False)
-            self.decoder.norm = nn.Sequential(norm, _from_zero(width, BRIDGE_RANK, width))
-            self.learning.append(self.decoder.norm)
+            self._shorten(params.layers, width)
+        self.aligner = Aligner(encoder.config.d_model, width, self.head.in_features)
+        self.learning.append(self.aligner)
+
+    def _shorten(self, layers: int, width: int) -> None:
+        """An early layer's state means nothing to the head, so a new map takes the rest's place.
+
+        The head would then be most of the work. That map has a low rank, so a slice of it serves.
+        """
+        self.decoder.layers = self.decoder.layers[:layers]
+        norm = nn.RMSNorm(width, 1e-6, elementwise_affine=False)
+        self.decoder.norm = nn.Sequential(norm, _from_zero(width, BRIDGE_RANK, HEAD_WIDTH))
+        self.learning.append(self.decoder.norm)
+        self.head.weight = nn.Parameter(self.head.weight[:, :HEAD_WIDTH] * (width / HEAD_WIDTH))
+        self.head.in_features = HEAD_WIDTH
 
     def audio_positions(self, samples: int) -> int:
         return -(-samples // POSITION_SAMPLES)
