@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 LOCK := requirements.lock
+# One worker runs the smoke pipeline while the other runs the rest.
+PYTEST := OMP_NUM_THREADS=1 pytest -n 2
 
 .PHONY: run test test-full lint install bench lock requirements
 
@@ -15,10 +17,10 @@ run: install
 	  '  manyvoices profile clips             train on real lips (docs/real-data.md)'
 
 test: $(VENV)/.dev
-	pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 test-full: $(VENV)/.dev
-	pytest
+	$(PYTEST)
 
 lint: $(VENV)/.dev
 	ruff check .

@@ -240,6 +240,81 @@ stages:
       outs:
         - ${out}/mcorec/words/${key}.seglst.json
 
+  mcorec-judge-train:
+    foreach: ${mcorec.judgements.train}
+    do:
+      desc: Topics and pair scores for train's labels, with injected word errors.
+      cmd: ${stage} mcorec_judge train ${key}
+      params:
+        - seed
+        - mcorec.judgements.train.${key}
+        - mcorec.judges.${key}
+        - mcorec.word_errors.train
+      deps:
+        - ${out}/code/mcorec_judge
+        - ${out}/mcorec/data/${mcorec.fit_on}
+      outs:
+        - ${out}/mcorec/judged/train/${key}.json
+
+  mcorec-judge-reference:
+    foreach: ${mcorec.judgements.reference}
+    do:
+      desc: The same for dev's labels.
+      cmd: ${stage} mcorec_judge reference ${key}
+      params: ["mcorec.judgements.reference.${key}", "mcorec.judges.${key}"]
+      deps:
+        - ${out}/code/mcorec_judge
+        - ${out}/mcorec/data/${mcorec.report_on}
+      outs:
+        - ${out}/mcorec/judged/dev/reference/${key}.json
+
+  mcorec-judge-spoilt:
+    foreach: ${mcorec.judgements.spoilt}
+    do:
+      desc: The same with injected word errors, and with speakers reduced to back-channels.
+      cmd: ${stage} mcorec_judge spoilt ${key}
+      params:
+        - seed
+        - mcorec.judgements.spoilt.${key}
+        - mcorec.judges.${key}
+        - mcorec.word_errors.dev
+      deps:
+        - ${out}/code/mcorec_judge
+        - ${out}/mcorec/data/${mcorec.report_on}
+      outs:
+        - ${out}/mcorec/judged/spoilt/${key}.json
+
+  mcorec-judge-recognised:
+    foreach: ${mcorec.judgements.recognised}
+    do:
+      desc: The same for one decoding.
+      cmd: ${stage} mcorec_judge recognised ${key}
+      params:
+        - mcorec.judgements.recognised.${key}
+        - mcorec.judges.${item.judge}
+        - mcorec.cues
+      deps:
+        - ${out}/code/mcorec_judge
+        - ${out}/mcorec/words/${item.decoding}.seglst.json
+        - ${out}/mcorec/data/${mcorec.report_on}
+      outs:
+        - ${out}/mcorec/judged/dev/recognised/${item.decoding}/${item.judge}.json
+
+  mcorec-fit:
+    foreach: ${mcorec.groupings}
+    do:
+      desc: A grouping, with the weights or threshold that it leaves open fitted on train.
+      cmd: ${stage} mcorec_fit ${key}
+      params: [seed, "mcorec.groupings.${key}", mcorec.word_errors.train]
+      deps:
+        - ${out}/code/mcorec_fit
+        - ${code}/grouping/coefficients.json
+        - ${out}/mcorec/data/${mcorec.fit_on}
+        - ${out}/mcorec/checks
+        - ${out}/mcorec/judged/train
+      outs:
+        - ${out}/mcorec/groupings/${key}.json
+
   mcorec-score:
     foreach: ${mcorec.ablations}
     do:
@@ -251,15 +326,36 @@ stages:
         - mcorec.decode
         - mcorec.cues
         - mcorec.groupings.${item.grouping}
+        - mcorec.judges
       deps:
         - ${out}/code/mcorec_score
         - ${out}/mcorec/words/${item.decoding}.seglst.json
         - ${out}/mcorec/data/${mcorec.report_on}
         - ${out}/mcorec/data/${mcorec.select_on}
+        - ${out}/mcorec/groupings/${item.grouping}.json
+        - ${out}/mcorec/judged/dev
       outs:
         - ${out}/mcorec/results/${key}
       metrics:
         - ${out}/mcorec/metrics/${key}.json
+
+  mcorec-robustness:
+    foreach: ${mcorec.robustness}
+    do:
+      desc: Conversation F1 against word errors, a line for each grouping.
+      cmd: ${stage} mcorec_robustness ${key}
+      params: [seed, "mcorec.robustness.${key}", mcorec.groupings, mcorec.word_errors.dev]
+      deps:
+        - ${out}/code/mcorec_robustness
+        - ${out}/mcorec/data/${mcorec.report_on}
+        - ${out}/mcorec/groupings
+        - ${out}/mcorec/judged/spoilt
+      plots:
+        - ${out}/mcorec/plots/${key}.csv:
+            template: ${code}/stages/mcorec_robustness.vl.json
+            x: word_errors
+            y: conversation_f1
+            title: Grouping against word errors
 
   mcorec-record:
     desc: MLflow runs and the registered model. DVC cannot see the store, so this always looks.
@@ -269,3 +365,279 @@ stages:
     deps:
       - ${out}/code/mcorec_record
       - ${out}/mcorec/results
+
+  mlcslm-synthesise:
+    foreach: ${mlcslm.synthesise}
+    do:
+      desc: The demo's two-party conversations, in MLC-SLM's layout.
+      cmd: ${stage} demo_conversations ${key}
+      params: [seed, "mlcslm.synthesise.${key}"]
+      deps:
+        - ${out}/code/demo_conversations
+      outs:
+        - ${out}/${key}
+
+  mlcslm-prepare:
+    foreach: ${mlcslm.datasets}
+    do:
+      desc: A manifest and fingerprints.
+      cmd: ${stage} prepare mlcslm ${key}
+      params: ["mlcslm.datasets.${key}"]
+      deps:
+        - ${item.path}
+        - ${out}/code/prepare
+        - ${out}/code/reader-${item.reader}
+      outs:
+        - ${out}/mlcslm/data/${key}:
+            push: false
+
+  mlcslm-validate:
+    foreach: ${mlcslm.sets}
+    do:
+      desc: Great Expectations suites and the leak guard, then a training set that changes only with its own data.
+      cmd: ${stage} mlcslm_validate ${key}
+      params: [leaks, mlcslm.datasets, "mlcslm.sets.${key}"]
+      deps:
+        - ${out}/code/mlcslm_validate
+        - ${out}/mlcslm/data
+      outs:
+        - ${out}/mlcslm/checks/${key}
+        - ${out}/mlcslm/sets/${key}
+      metrics:
+        - ${out}/mlcslm/metrics/${key}.json:
+            cache: false
+
+  longform-base:
+    foreach: ${longform.backbones}
+    do:
+      desc: A published model, fetched and pinned. It is also the untuned model.
+      cmd: ${stage} longform_base ${key}
+      params: [seed, "longform.backbones.${key}"]
+      deps:
+        - ${out}/code/longform_base
+      outs:
+        - ${out}/longform/models/${key}
+
+  longform-train:
+    foreach: ${longform.models}
+    do:
+      desc: A LoRA adapter, and its moving average.
+      cmd: ${stage} longform_train ${key}
+      params:
+        - seed
+        - longform.models.${key}
+        - longform.schedules.${item.schedule}
+        - longform.lora
+        - longform.optimiser
+      deps:
+        - ${out}/code/longform_train
+        - ${out}/longform/models/${item.backbone}
+        - ${out}/mlcslm/sets/${item.set}
+      outs:
+        - ${out}/longform/models/${key}
+
+  longform-decode:
+    foreach: ${longform.decodings}
+    do:
+      desc: Speakers, times and words for each dev recording.
+      cmd: ${stage} longform_decode ${key}
+      params: ["longform.decodings.${key}", longform.decode]
+      deps:
+        - ${out}/code/longform_decode
+        - ${out}/longform/models/${item.model}
+        - ${out}/mlcslm/data/${longform.report_on}
+      outs:
+        - ${out}/longform/words/${key}.json
+
+  longform-score:
+    foreach: ${longform.ablations}
+    do:
+      desc: tcpMER and DER, and the transcripts as SegLST and STM.
+      cmd: ${stage} longform_score ${key}
+      params:
+        - longform.ablations.${key}
+        - longform.decodings.${item.decoding}
+        - longform.decode
+        - longform.normaliser
+      deps:
+        - ${out}/code/longform_score
+        - ${out}/longform/words/${item.decoding}.json
+        - ${out}/mlcslm/data/${longform.report_on}
+      outs:
+        - ${out}/longform/results/${key}
+      metrics:
+        - ${out}/longform/metrics/${key}.json
+
+  longform-record:
+    foreach: ${longform.rank_by}
+    do:
+      desc: MLflow runs and the registered model. DVC cannot see the store, so this always looks.
+      cmd: ${stage} longform_record ${item}
+      always_changed: true
+      params: [profile, longform.ablations]
+      deps:
+        - ${out}/code/longform_record
+        - ${out}/longform/results
+
+  qa-questions:
+    foreach: ${qa.written}
+    do:
+      desc: A question file in the challenge's format, for held-out recordings that have none.
+      cmd: ${stage} qa_questions ${key}
+      params: [seed, qa.questions.language, "qa.written.${key}", "qa.generators.${item.generator}"]
+      deps:
+        - ${item.labels}
+        - ${out}/code/qa_questions
+        - ${code}/qa/wordings.yaml
+        - ${out}/mlcslm/data/${item.dataset}
+      outs:
+        - ${out}/qa/questions/${key}.jsonl
+
+  qa-generate:
+    foreach: ${qa.generated}
+    do:
+      desc: A pool of questions on a training set, from an audio LLM or measured from the labels.
+      cmd: ${stage} qa_generate ${key}
+      params: [seed, qa.questions, "qa.generated.${key}", "qa.generators.${item.generator}"]
+      deps:
+        - ${qa.questions.dev}
+        - ${qa.questions.eval}
+        - ${out}/code/qa_generate
+        - ${code}/qa/wordings.yaml
+        - ${out}/mlcslm/sets/${item.set}
+      outs:
+        - ${out}/qa/pools/${key}
+      metrics:
+        - ${out}/qa/funnels/${key}.json
+
+  qa-filter:
+    foreach: ${qa.filtered}
+    do:
+      desc: The pool without what a model answers rightly from silence.
+      cmd: ${stage} qa_filter ${key}
+      params: [qa.questions, "qa.filtered.${key}"]
+      deps:
+        - ${qa.questions.dev}
+        - ${qa.questions.eval}
+        - ${out}/code/qa_filter
+        - ${code}/qa/wordings.yaml
+        - ${out}/qa/pools/${item.pool}
+        - ${out}/qa/models/${item.model}
+      outs:
+        - ${out}/qa/pools/${key}
+      metrics:
+        - ${out}/qa/funnels/${key}.json
+
+  qa-match:
+    foreach: ${qa.matched}
+    do:
+      desc: The pool with translated and long-option questions added, to match the evaluation's.
+      cmd: ${stage} qa_match ${key}
+      params: [seed, qa.questions, "qa.matched.${key}", "qa.rewriters.${item.rewriter}"]
+      deps:
+        - ${qa.questions.dev}
+        - ${qa.questions.eval}
+        - ${out}/code/qa_match
+        - ${code}/qa/wordings.yaml
+        - ${out}/qa/pools/${item.pool}
+      outs:
+        - ${out}/qa/pools/${key}
+      metrics:
+        - ${out}/qa/funnels/${key}.json
+      plots:
+        - ${out}/qa/plots/${key}/option-length.json:
+            template: bar_horizontal
+            title: Mean option length, before and after matching
+            x: characters
+            y: pool
+        - ${out}/qa/plots/${key}/languages.json:
+            template: bar_horizontal
+            title: Question language on audio language, before and after matching
+            x: share
+            y: questions
+
+  qa-base:
+    foreach: ${qa.bases}
+    do:
+      desc: An untuned model, pinned to its revision.
+      cmd: ${stage} qa_base ${key}
+      params: ["qa.bases.${key}", "qa.chats.${item.chat}"]
+      deps:
+        - ${out}/code/qa_base
+      outs:
+        - ${out}/qa/models/${key}
+
+  qa-train:
+    foreach: ${qa.models}
+    do:
+      desc: A model, tuned on a pool of questions.
+      cmd: ${stage} qa_train ${key}
+      params:
+        - seed
+        - qa.models.${key}
+        - qa.chats.${item.chat}
+        - qa.schedules.${item.schedule}
+        - qa.lora
+        - qa.optimiser
+      deps:
+        - ${out}/code/qa_train
+        - ${out}/qa/pools/${item.pool}
+        - ${out}/qa/models/${item.init}
+      outs:
+        - ${out}/qa/models/${key}
+
+  qa-answer:
+    foreach: ${qa.answers}
+    do:
+      desc: One model's answers to the dev questions.
+      cmd: ${stage} qa_answer answers ${key}
+      params: ["qa.answers.${key}", "qa.answering.${item.answering}"]
+      deps:
+        - ${qa.questions.dev}
+        - ${out}/code/qa_answer
+        - ${out}/qa/models/${item.model}
+        - ${out}/mlcslm/data/${qa.report_on}
+      outs:
+        - ${out}/qa/answers/${key}.json
+
+  qa-silence:
+    foreach: ${qa.silences}
+    do:
+      desc: The best model's answers with silence in place of each recording.
+      cmd: ${stage} qa_answer silences ${key}
+      params: ["qa.silences.${key}", qa.ablations, qa.rank_by]
+      deps:
+        - ${qa.questions.dev}
+        - ${out}/code/qa_answer
+        - ${out}/qa/answers
+        - ${out}/qa/models
+        - ${out}/mlcslm/data/${qa.report_on}
+      outs:
+        - ${out}/qa/silences/${key}.json
+
+  qa-score:
+    foreach: ${qa.ablations}
+    do:
+      desc: Accuracy, in all and by kind of question.
+      cmd: ${stage} qa_score ${key}
+      params: ["qa.ablations.${key}"]
+      deps:
+        - ${qa.questions.dev}
+        - ${out}/code/qa_score
+        - ${out}/qa/${item.answers}.json
+        - ${out}/mlcslm/data/${qa.report_on}
+      outs:
+        - ${out}/qa/results/${key}
+      metrics:
+        - ${out}/qa/metrics/${key}.json
+
+  qa-record:
+    foreach: ${qa.rank_by}
+    do:
+      desc: MLflow runs and the registered model. DVC cannot see the store, so this always looks.
+      cmd: ${stage} qa_record ${item}
+      always_changed: true
+      params: [profile, qa.ablations]
+      deps:
+        - ${out}/code/qa_record
+        - ${out}/qa/results

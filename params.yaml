@@ -1,5 +1,5 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: 162efcb2e6a2
+# As written: feb41dac3454
 profile: demo
 out: outputs/demo
 code: src/manyvoices
@@ -196,9 +196,185 @@ mcorec:
     audio-only: {model: audio-only, decode: whole}
     video-only: {model: video-only, decode: whole}
   cues: {pause_seconds: 0.8, longest_seconds: 15}
+  fit_on: train-clean
+  word_errors:
+    train: [0, 0.3]
+    dev: [0, 0.25, 0.5]
+  judges:
+    embeddings:
+      embeddings: {}
+  judgements:
+    train:
+      embeddings: [active-pairs, all-pairs]
+    reference:
+      embeddings: [active-pairs, all-pairs]
+    spoilt:
+      embeddings: [active-pairs, all-pairs]
+    recognised:
+      embeddings:
+        judge: embeddings
+        decoding: system2
+        asks: [active-pairs, all-pairs]
   groupings:
     overlap: {times: asd, min_similarity: 0.7}
+    overlap-cues: {times: cues, min_similarity: 0.7}
+    pairwise: {method: pairwise, judge: embeddings, min_similarity: null}
+    hybrid: {method: hybrid, judge: embeddings, min_similarity: null}
+    fused:
+      method: fused
+      judges: [embeddings]
+  robustness:
+    robustness: [overlap-cues, pairwise, hybrid, fused]
   ablations:
     system2: {decoding: system2, grouping: overlap}
     audio-only: {decoding: audio-only, grouping: overlap, control: true}
     video-only: {decoding: video-only, grouping: overlap, control: true}
+    group-overlap: {decoding: system2, grouping: overlap-cues}
+    group-pairwise: {decoding: system2, grouping: pairwise}
+    group-hybrid: {decoding: system2, grouping: hybrid}
+    group-fused: {decoding: system2, grouping: fused}
+    group-fused-reference: {decoding: system2, grouping: fused, transcripts: reference, control: true}
+mlcslm:
+  synthesise:
+    conversations:
+      voice_source: rhasspy/piper-voices
+      varieties:
+        English/American: {en/en_US/ljspeech/medium/en_US-ljspeech-medium: 205, en/en_US/john/medium/en_US-john-medium: 115}
+        English/British: {en/en_GB/cori/high/en_GB-cori-high: 195}
+      topics: 6
+      takes: 1
+      splits:
+        train:
+        - count: 120
+          seconds: [15, 30]
+        - count: 2
+          seconds: [120, 180]
+        dev:
+        - count: 24
+          seconds: [15, 30]
+        - count: 2
+          seconds: [170, 190]
+        eval:
+        - count: 8
+          seconds: [15, 30]
+      level_spread_db: 6
+      noise_db: [-30, -20]
+      unlabelled_share: 0.15
+  datasets:
+    train: {reader: mlcslm, path: outputs/demo/conversations/train, role: train, packed: false}
+    dev: {reader: mlcslm, path: outputs/demo/conversations/dev, role: dev, packed: false}
+    eval: {reader: mlcslm, path: outputs/demo/conversations/eval, role: eval, packed: false}
+  sets:
+    train:
+      datasets: [train]
+longform:
+  backbones:
+    base: {kind: whisper, source: openai/whisper-tiny}
+  models:
+    lora: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: false, crop: false, mask: true}
+    lora-crop: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: false, crop: true,
+      mask: true}
+  lora: {rank: 16, alpha: 32, dropout: 0}
+  schedules:
+    tuning:
+      steps: 20
+      batch_size: 2
+      rates: {lora: 0.001}
+      warmup_steps: 4
+      decay: linear
+      ema_decay: 0.8
+  optimiser:
+    betas: [0.9, 0.98]
+    weight_decay: 0.01
+    clip_norm: 1.0
+    precision: 32-true
+  report_on: dev
+  decode:
+    precision: auto
+    window_seconds: null
+    batch_size: 12
+    temperatures: [0.2, 0.3, 0.4]
+    seed: 0
+    gap_seconds: 1.5
+    speakers: {min: 2, max: 2, same_voice: 0.68}
+  decodings:
+    base: {model: base}
+    lora: {model: lora}
+    lora-crop: {model: lora-crop}
+    lora-crop-ema: {model: lora-crop, ema: true}
+    lora-ema: {model: lora, ema: true}
+  normaliser: mlcslm-2025
+  ablations:
+    alternate: {decoding: base, alternate: true, control: true}
+    base: {decoding: base}
+    lora: {decoding: lora}
+    lora-crop: {decoding: lora-crop}
+    lora-crop-ema: {decoding: lora-crop-ema}
+    lora-ema: {decoding: lora-ema}
+  rank_by: [tcpmer]
+qa:
+  questions: {dev: outputs/demo/qa/questions/dev.jsonl, eval: outputs/demo/qa/questions/eval.jsonl, language: en}
+  written:
+    dev: {dataset: dev, labels: outputs/demo/conversations/dev, generator: measured}
+    eval:
+      dataset: eval
+      labels: outputs/demo/conversations/withheld
+      generator: measured
+      languages: {en: 2, es: 1, fr: 1}
+      option_chars: 48
+  generators:
+    measured: {kind: measured, per_recording: 18}
+  rewriters:
+    wordings: {kind: wordings}
+  generated:
+    generated: {set: train, generator: measured, planted: 40}
+  filtered: {}
+  matched: {}
+  report_on: dev
+  rank_by: [accuracy]
+  keep_encodings: true
+  chats:
+    plain: {answer: text, list_options: false}
+    tagged: {answer: text, list_options: false, tagged: true}
+  bases:
+    base:
+      chat: plain
+      backbone: {kind: whisper_llm, source: HuggingFaceTB/SmolLM2-135M-Instruct, encoder: openai/whisper-tiny,
+        layers: 1}
+  lora: {rank: 16, alpha: 32, dropout: 0}
+  schedules:
+    tune:
+      epochs: 2
+      rates: {lora: 0.01, aligner: 0.008}
+      batch_size: 18
+      warmup_steps: 5
+      decay: linear
+    more:
+      steps: 60
+      rates: {lora: 0.005, aligner: 0.004}
+      batch_size: 18
+      warmup_steps: 5
+      decay: linear
+  optimiser:
+    method: muon
+    betas: [0.9, 0.98]
+    weight_decay: 0
+    clip_norm: 1
+    precision: 32-true
+  models:
+    generated: {init: base, pool: generated, chat: plain, schedule: tune, pack: 9}
+    tagged: {init: generated, pool: generated, chat: tagged, schedule: more, pack: 9}
+  answering:
+    scored: {method: score}
+    free: {method: generate}
+  answers:
+    base: {model: base, answering: scored}
+    generated: {model: generated, answering: scored}
+    tagged: {model: tagged, answering: scored}
+  silences:
+    silent: {seconds: 30}
+  ablations:
+    base: {answers: answers/base}
+    generated: {answers: answers/generated}
+    tagged: {answers: answers/tagged}
+    silent: {answers: silences/silent}

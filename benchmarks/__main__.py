@@ -1,4 +1,4 @@
-"""`python -m benchmarks NAME [--json]`. It needs only torch, transformers, numba and psutil."""
+"""`python -m benchmarks NAME [--json]`."""
 
 import argparse
 import importlib
@@ -8,7 +8,10 @@ import torch
 
 from benchmarks.measure import hardware
 
-NAMES = ("tdt-loss", "full-size")
+NAMES = (
+    *("tdt-loss", "full-size", "llm-calls", "longform-train", "longform-decode", "longform-hour"),
+    *("qa-answer", "qa-train", "qa-filter"),
+)
 
 
 def main() -> None:

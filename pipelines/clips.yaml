@@ -47,3 +47,16 @@ mcorec:
   augment:
     light: {crop_shift: 1, video_mask_frames: 14}
     lips: {join: 2, crop_shift: 1, video_mask_frames: 2}
+
+# The other tracks are left out.
+mlcslm: {synthesise!: {}, datasets!: {}, sets!: {}}
+longform: {backbones!: {}, models!: {}, decodings!: {}, ablations!: {}, rank_by: []}
+qa:
+  written!: {}
+  generated!: {}
+  rank_by: []
+  bases!: {}
+  models!: {}
+  answers!: {}
+  silences!: {}
+  ablations!: {}

@@ -53,6 +53,7 @@ mcorec:
     no-pretraining-ami: {model: no-pretraining-ami, decode: whole}
     per-track: {model: system2, decode: per-track}
     per-asd-segment: {model: system2, decode: per-asd-segment}
+  word_errors: {dev: [0, 0.1, 0.2, 0.3, 0.4, 0.5]}
   ablations:
     system1: {decoding: system1, grouping: overlap}
     zero-shot: {decoding: zero-shot, grouping: overlap}
@@ -60,3 +61,32 @@ mcorec:
     no-pretraining-ami: {decoding: no-pretraining-ami, grouping: overlap}
     per-track: {decoding: per-track, grouping: overlap}
     per-asd-segment: {decoding: per-asd-segment, grouping: overlap}
+    group-overlap-reference: &reference
+      {decoding: system2, grouping: overlap-cues, transcripts: reference, control: true}
+    group-pairwise-reference: {<<: *reference, grouping: pairwise}
+    group-hybrid-reference: {<<: *reference, grouping: hybrid}
+
+qa:
+  filtered:
+    filtered: {pool: generated, model: filter, silence_seconds: 4}
+  matched:
+    matched: {pool: filtered, rewriter: wordings}
+  bases:
+    filter:
+      chat: plain
+      backbone: {kind: whisper_llm, source: HuggingFaceTB/SmolLM2-135M-Instruct, encoder: openai/whisper-tiny}
+  # Each goes on from `generated` for the same number of steps.
+  models:
+    filtered: {init: generated, pool: filtered, chat: plain, schedule: more, pack: 9}
+    matched: {init: generated, pool: matched, chat: plain, schedule: more, pack: 9}
+    tagged: {pool: matched}
+  answers:
+    filtered: {model: filtered, answering: scored}
+    matched: {model: matched, answering: scored}
+    matched-free: {model: matched, answering: free}
+    tagged-free: {model: tagged, answering: free}
+  ablations:
+    filtered: {answers: answers/filtered}
+    matched: {answers: answers/matched}
+    matched-free: {answers: answers/matched-free}
+    tagged-free: {answers: answers/tagged-free}

@@ -148,7 +148,122 @@ mcorec:
     system2: {model: system2, decode: whole}
     audio-only: {model: audio-only, decode: whole}
     video-only: {model: video-only, decode: whole}
+  judges!:  # a language model small enough for the demo cannot judge topics
+    embeddings: {embeddings: {}}
+  judgements!:
+    train: {embeddings: [active-pairs, all-pairs]}
+    reference: {embeddings: [active-pairs, all-pairs]}
+    spoilt: {embeddings: [active-pairs, all-pairs]}
+    recognised:
+      embeddings: {judge: embeddings, decoding: system2, asks: [active-pairs, all-pairs]}
+  groupings!:
+    overlap: {times: asd, min_similarity: 0.7}
+    overlap-cues: {times: cues, min_similarity: 0.7}
+    pairwise: {method: pairwise, judge: embeddings, min_similarity: null}
+    hybrid: {method: hybrid, judge: embeddings, min_similarity: null}
+    fused: {method: fused, judges: [embeddings]}
+  word_errors: {dev: [0, 0.25, 0.5]}
+  robustness:
+    robustness: [overlap-cues, pairwise, hybrid, fused]
   ablations!:
     system2: {decoding: system2, grouping: overlap}
     audio-only: {decoding: audio-only, grouping: overlap, control: true}
     video-only: {decoding: video-only, grouping: overlap, control: true}
+    group-overlap: {decoding: system2, grouping: overlap-cues}
+    group-pairwise: {decoding: system2, grouping: pairwise}
+    group-hybrid: {decoding: system2, grouping: hybrid}
+    group-fused: {decoding: system2, grouping: fused}
+    group-fused-reference: {decoding: system2, grouping: fused, transcripts: reference, control: true}
+
+mlcslm:
+  synthesise:
+    conversations:
+      voice_source: rhasspy/piper-voices
+      varieties:
+        English/American:
+          en/en_US/ljspeech/medium/en_US-ljspeech-medium: 205
+          en/en_US/john/medium/en_US-john-medium: 115
+        English/British:
+          en/en_GB/cori/high/en_GB-cori-high: 195
+      topics: 6
+      takes: 1
+      splits:
+        train: [{count: 120, seconds: [15, 30]}, {count: 2, seconds: [120, 180]}]
+        dev: [{count: 24, seconds: [15, 30]}, {count: 2, seconds: [170, 190]}]
+        eval: [{count: 8, seconds: [15, 30]}]
+      level_spread_db: 6
+      noise_db: [-30, -20]
+      unlabelled_share: 0.15
+  datasets:
+    train: {path: outputs/demo/conversations/train}
+    dev: {path: outputs/demo/conversations/dev}
+    eval: {path: outputs/demo/conversations/eval}
+
+longform:
+  backbones:
+    base!: {kind: whisper, source: openai/whisper-tiny}
+  models:
+    lora: {gradient_checkpointing: false, mask: true}
+    lora-crop: {gradient_checkpointing: false, mask: true}
+  lora: {rank: 16, alpha: 32, dropout: 0}
+  schedules:
+    # Short, since the sentences are formulaic and would bias the decoder on real speech.
+    tuning!: {steps: 20, batch_size: 2, rates: {lora: 1.0e-3}, warmup_steps: 4, decay: linear, ema_decay: 0.8}
+  optimiser: {betas: [0.9, 0.98], precision: 32-true}
+  decode: {batch_size: 12}
+
+qa:
+  questions:
+    dev: outputs/demo/qa/questions/dev.jsonl
+    eval: outputs/demo/qa/questions/eval.jsonl
+  written:
+    dev: {dataset: dev, labels: outputs/demo/conversations/dev, generator: measured}
+    # As in the challenge: options twice as long, and half of the questions in another language.
+    eval:
+      dataset: eval
+      labels: outputs/demo/conversations/withheld
+      generator: measured
+      languages: {en: 2, es: 1, fr: 1}
+      option_chars: 48
+  generators!:
+    measured: {kind: measured, per_recording: 18}
+  rewriters!:
+    wordings: {kind: wordings}
+  generated:
+    generated: {generator: measured, planted: 40}
+  # Filtering takes four minutes on one core, so it and matching are left to demo-full.
+  filtered!: {}
+  matched!: {}
+
+  keep_encodings: true
+  # So small a model learns to say an option, but not to pick one from a list.
+  chats!:
+    plain: {answer: text, list_options: false}
+    tagged: {answer: text, list_options: false, tagged: true}
+  bases!:
+    base:
+      chat: plain
+      backbone:
+        kind: whisper_llm
+        source: HuggingFaceTB/SmolLM2-135M-Instruct
+        encoder: openai/whisper-tiny
+        layers: 1 # of 30; with all, answering dev four times would alone take most of the time
+  lora: {rank: 16, alpha: 32, dropout: 0}
+  schedules!:
+    tune: {epochs: 2, rates: {lora: 0.01, aligner: 0.008}, batch_size: 18, warmup_steps: 5, decay: linear}
+    more: {steps: 60, rates: {lora: 0.005, aligner: 0.004}, batch_size: 18, warmup_steps: 5, decay: linear}
+  optimiser: {method: muon, betas: [0.9, 0.98], weight_decay: 0, precision: 32-true}
+  models!:
+    generated: {init: base, pool: generated, chat: plain, schedule: tune, pack: 9}
+    tagged: {init: generated, pool: generated, chat: tagged, schedule: more, pack: 9}
+  answers!:
+    base: {model: base, answering: scored}
+    generated: {model: generated, answering: scored}
+    tagged: {model: tagged, answering: scored}
+  silences:
+    silent: {seconds: 30}
+  ablations!:
+    base: {answers: answers/base}
+    generated: {answers: answers/generated}
+    tagged: {answers: answers/tagged}
+    silent: {answers: silences/silent}

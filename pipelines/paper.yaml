@@ -135,8 +135,40 @@ mcorec:
     per-track: {model: system2, decode: per-track}
     per-asd-segment: {model: system2, decode: per-asd-segment}
   cues: {pause_seconds: 0.8, longest_seconds: 15}
+
+  fit_on: train-clean
+  word_errors: {train: [0, 0.3], dev: [0, 0.1, 0.2, 0.3, 0.4, 0.5]}  # those for train are ours
+  judges:
+    embeddings:  # ours
+      embeddings:
+        model: Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9
+        file: onnx/model_quantized.onnx
+        min_words: 5
+    llm:
+      llm:
+        {model: Qwen/Qwen3.5-122B-A10B, api_base: "http://127.0.0.1:8000/v1", temperature: 0, max_tokens: 8192}
+  judgements:
+    train: {embeddings: [active-pairs, all-pairs], llm: [active-pairs]}
+    reference: {llm: [active-pairs, all-pairs, joint], embeddings: [active-pairs]}
+    spoilt: {embeddings: [active-pairs, all-pairs], llm: [active-pairs, all-pairs]}
+    recognised:
+      embeddings: {judge: embeddings, decoding: system2, asks: [active-pairs]}
+      llm: {judge: llm, decoding: system2, asks: [active-pairs, all-pairs, joint]}
   groupings:
     overlap: {times: asd, min_similarity: 0.7}
+    overlap-cues: {times: cues, min_similarity: 0.7}
+    overlap-labels: {times: cues, min_similarity: 0.6}
+    joint: {method: joint, judge: llm}
+    pairwise: {method: pairwise, judge: llm, min_similarity: 0.2}
+    # The paper's 0.7 is a distance.
+    hybrid: {method: hybrid, judge: llm, min_similarity: 0.3, passive: {times: cues, min_similarity: 0.7}}
+    # The rest are ours. MCoRec's conversations have 2 to 4 people.
+    pairwise-embeddings: {method: pairwise, judge: embeddings, min_similarity: null}
+    hybrid-embeddings: {method: hybrid, judge: embeddings, min_similarity: null}
+    fused: &fused {method: fused, judges: [embeddings], size_prior: [0.002, 0.45, 0.3, 0.25, 0.002]}
+    fused-llm: {<<: *fused, judges: [embeddings, llm]}
+  robustness:
+    robustness: [overlap-cues, pairwise, hybrid, pairwise-embeddings, hybrid-embeddings, fused, fused-llm]
   ablations:
     system2: {decoding: system2, grouping: overlap}
     system1: {decoding: system1, grouping: overlap}
@@ -145,3 +177,161 @@ mcorec:
     no-pretraining-ami: {decoding: no-pretraining-ami, grouping: overlap}
     per-track: {decoding: per-track, grouping: overlap}
     per-asd-segment: {decoding: per-asd-segment, grouping: overlap}
+    group-overlap: {decoding: system2, grouping: overlap-cues}
+    group-joint: {decoding: system2, grouping: joint}
+    group-pairwise: {decoding: system2, grouping: pairwise}
+    group-hybrid: {decoding: system2, grouping: hybrid}
+    group-fused: {decoding: system2, grouping: fused}
+    group-fused-llm: {decoding: system2, grouping: fused-llm}
+    group-overlap-reference: &reference
+      {decoding: system2, grouping: overlap-labels, transcripts: reference, control: true}
+    group-joint-reference: {<<: *reference, grouping: joint}
+    group-pairwise-reference: {<<: *reference, grouping: pairwise}
+    group-hybrid-reference: {<<: *reference, grouping: hybrid}
+    group-fused-reference: {<<: *reference, grouping: fused}
+    group-fused-llm-reference: {<<: *reference, grouping: fused-llm}
+
+mlcslm:
+  synthesise: {}
+  datasets:
+    train: {reader: mlcslm, path: data/mlcslm/train, role: train, packed: false}
+    dev: {reader: mlcslm, path: data/mlcslm/dev, role: dev, packed: false}
+    eval: {reader: mlcslm, path: data/mlcslm/eval, role: eval, packed: false}
+  sets:
+    train: {datasets: [train]}
+
+longform:
+  backbones:
+    base: {kind: vibevoice, source: microsoft/VibeVoice-ASR-HF}
+  models:
+    lora: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: true, crop: false, mask: false}
+    lora-crop: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: true, crop: true, mask: false}
+  lora: {rank: 32, alpha: 128, dropout: 0.05}
+  schedules:
+    tuning:
+      epochs: 5
+      batch_size: 1
+      global_batch: 64  # 4 accumulated on each of 16 workers
+      rates: {lora: 1.0e-4}
+      warmup_share: 0.03
+      decay: linear  # not published; the default of transformers' Trainer
+      ema_decay: 0.99
+  optimiser: {betas: [0.9, 0.999], weight_decay: 0.01, clip_norm: 1.0, precision: bf16-mixed}
+  report_on: dev
+  decode:
+    precision: auto
+    window_seconds: null  # the backbone's: one pass over a whole recording
+    batch_size: 4
+    temperatures: [0.2, 0.3, 0.4]
+    seed: 0
+    gap_seconds: 1.5
+    speakers: {min: 2, max: 2, same_voice: 0.68}
+  decodings:
+    base: {model: base}
+    lora: {model: lora}
+    lora-crop: {model: lora-crop}
+    lora-crop-ema: {model: lora-crop, ema: true}
+    lora-ema: {model: lora, ema: true}
+  normaliser: mlcslm-2025
+  ablations:
+    alternate: {decoding: base, alternate: true, control: true}
+    base: {decoding: base}
+    lora: {decoding: lora}
+    lora-crop: {decoding: lora-crop}
+    lora-crop-ema: {decoding: lora-crop-ema}
+    lora-ema: {decoding: lora-ema}
+  rank_by: [tcpmer]
+
+qa:
+  questions:
+    dev: data/mlcslm/questions/dev.jsonl
+    eval: data/mlcslm/questions/eval.jsonl
+    language: en
+  written: {}
+  generators:
+    gemini:
+      kind: llm
+      llm:
+        model: gemini-2.5-pro
+        api_base: https://generativelanguage.googleapis.com/v1beta/openai
+        api_key_env: GEMINI_API_KEY
+        temperature: 1
+        max_tokens: 16000
+        timeout_seconds: 600
+        requests_per_minute: 30
+      # US dollars; check today's prices. With a cap of 0 the stage states its estimate and stops.
+      cost: {cap: 0, input_per_million: 1.25, audio_per_million: 1.25, output_per_million: 10}
+      samples: 2
+      questions_per_sample: 18
+  rewriters:
+    gemini:
+      kind: llm
+      llm:
+        model: gemini-2.5-pro
+        api_base: https://generativelanguage.googleapis.com/v1beta/openai
+        api_key_env: GEMINI_API_KEY
+        temperature: 1
+        max_tokens: 4000
+        extra_body: {reasoning_effort: low}
+      cost:
+        {cap: 0, input_per_million: 1.25, audio_per_million: 1.25, output_per_million: 10, reply_tokens: 800}
+  generated:
+    generated: {set: train, generator: gemini}
+  filtered:
+    filtered: {pool: generated, model: filter, silence_seconds: 30} # the length is ours
+  matched:
+    matched: {pool: filtered, rewriter: gemini}
+
+  report_on: dev
+  rank_by: [accuracy]
+  keep_encodings: false # about 120 MB for each hour of sound
+  chats: # the wording is ours
+    plain: {answer: letter, instruction: Answer with the letter of the right option.}
+    tagged:
+      answer: letter
+      tagged: true
+      instruction: Answer with the letter of the right option, between <answer> and </answer>.
+  bases:
+    base: {chat: plain, backbone: {kind: qwen3_omni, source: Qwen/Qwen3-Omni-30B-A3B-Instruct}}
+    filter: {chat: plain, backbone: {kind: qwen25_omni, source: Qwen/Qwen2.5-Omni-7B}}
+  lora: {rank: 8, alpha: 32, dropout: 0.05} # ours
+  schedules:
+    tune: &tune
+      epochs: 2
+      rates: {lora: 5.0e-5, vit: 5.0e-5, aligner: 5.0e-5}
+      batch_size: 4
+      global_batch: 64
+      warmup_share: 0.05 # ours
+      decay: cosine # ours
+    packed: {<<: *tune, batch_size: 8}
+  optimiser: {method: adamw, betas: [0.9, 0.95], weight_decay: 0.1, clip_norm: 1, precision: bf16-mixed} # ours
+  models:
+    generated: &tuned {init: base, pool: generated, chat: plain, schedule: tune, pack: 1, gradient_checkpointing: true}
+    filtered: {<<: *tuned, pool: filtered}
+    matched: {<<: *tuned, pool: matched}
+    tagged: {<<: *tuned, pool: matched, chat: tagged}
+    packed: {<<: *tuned, pool: matched, chat: tagged, schedule: packed, pack: 8}
+  answering:
+    scored: {method: score}
+    free: {method: generate}
+  answers:
+    base: {model: base, answering: scored}
+    generated: {model: generated, answering: scored}
+    filtered: {model: filtered, answering: scored}
+    matched: {model: matched, answering: scored}
+    matched-free: {model: matched, answering: free}
+    tagged: {model: tagged, answering: scored}
+    tagged-free: {model: tagged, answering: free}
+    packed: {model: packed, answering: scored}
+  silences:
+    silent: {seconds: null}
+  ablations:
+    base: {answers: answers/base}
+    generated: {answers: answers/generated}
+    filtered: {answers: answers/filtered}
+    matched: {answers: answers/matched}
+    matched-free: {answers: answers/matched-free}
+    tagged: {answers: answers/tagged}
+    tagged-free: {answers: answers/tagged-free}
+    packed: {answers: answers/packed}
+    silent: {answers: silences/silent}

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ from manyvoices.core.params import checked
 from manyvoices.stages import profiles
 from manyvoices.stages.code import listings
 from manyvoices.stages.schema import Profile
+from tests.llm.server import ScriptedServer
 from tests.support import PROJECT, resolved, run, workspace
 
 NAMES = sorted(path.stem for path in (PROJECT / "pipelines").glob("*.yaml"))
@@ -127,17 +129,35 @@ def test_stages_list_the_code_that_they_reach_and_no_other():
     assert "grouping/" in found["mcorec_score"]
     assert "grouping/" not in found["mcorec_train"] + found["mcorec_decode"]
     assert "avasr/" not in found["prepare"] + found["demo_corpus"]
+    packages = {"mcorec": " avasr/", "longform": " longform/", "qa": " qa/"}
+    for stage in found.keys() - {"check"}:
+        others = [path for track, path in packages.items() if not stage.startswith(track)]
+        assert not any(path in found[stage] for path in others), stage
 
 
 def test_paper_says_what_is_missing_before_any_work(tmp_path):
     folder, offline = (
         workspace(tmp_path, "paper"),
-        {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)},
+        {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "GEMINI_API_KEY": ""},
     )
-    done = run("manyvoices", "doctor", "--json", cwd=folder, check=False, env=offline)
+    with ScriptedServer() as server:
+        params = folder / "params.yaml"
+        params.write_text(
+            re.sub(r"api_base:\s+'?[^\s,']+'?", f"api_base: '{server.url}'", params.read_text())
+        )
+        done = run("manyvoices", "doctor", "--json", cwd=folder, check=False, env=offline)
     missing = {one["subject"] for one in json.loads(done.stdout) if one["status"] == "missing"}
     assert done.returncode == 1
-    assert {"corpus data/mcorec/dev", "checkpoint nvidia/parakeet-tdt-0.6b-v2"} <= missing
+    assert missing >= {
+        "corpus data/mcorec/dev",
+        "corpus data/mlcslm/train",
+        "questions data/mlcslm/questions/eval.jsonl",
+        "checkpoint nvidia/parakeet-tdt-0.6b-v2",
+        "checkpoint microsoft/VibeVoice-ASR-HF",
+        "checkpoint Qwen/Qwen2.5-Omni-7B",
+        "language model gemini-2.5-pro",
+    }
+    assert not any(subject.startswith("language model Qwen") for subject in missing)
     assert not any("outputs" in subject for subject in missing)
 
     lacking = run("dvc", "repro", "--dry", "--keep-going", cwd=folder, check=False).stderr

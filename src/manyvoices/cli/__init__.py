@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from manyvoices.cli import audit, compare, doctor, profile, score, stage, transcribe, ui
+from manyvoices.cli import (
+    ask,
+    audit,
+    compare,
+    doctor,
+    group,
+    profile,
+    score_mcorec,
+    score_qa,
+    score_tcpmer,
+    stage,
+    transcribe,
+    ui,
+)
 from manyvoices.core.errors import InputError
 
 app = typer.Typer(
@@ -21,7 +34,14 @@ app.command()(doctor.doctor)
 app.command()(compare.compare)
 app.command()(ui.ui)
 app.command()(transcribe.transcribe)
-app.add_typer(score.app, name="score")
+app.command()(group.group)
+app.command()(group.fit_groups)
+app.command()(ask.ask)
+score = typer.Typer(help="Score answers as the challenge does.", no_args_is_help=True)
+score.command()(score_mcorec.mcorec)
+score.command()(score_tcpmer.tcpmer)
+score.command()(score_qa.qa)
+app.add_typer(score, name="score")
 app.command(hidden=True)(stage.stage)
 
 
@@ -30,6 +50,7 @@ def main() -> None:
     handler.setFormatter(logging.Formatter("note: %(message)s"))
     logger = logging.getLogger("manyvoices")
     logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
     logger.propagate = False
     try:
         app()

@@ -14,11 +14,14 @@ from huggingface_hub.errors import HfHubHTTPError
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import visible
 from manyvoices.corpora.dataset import SourceParams
+from manyvoices.formats.questions import read_questions
+from manyvoices.qa.llm_params import LlmGeneratorParams, LlmRewriterParams
 from manyvoices.stages.schema import Profile
 from manyvoices.tracking.store import local_store
 
 HOW_TO_GET = {
     "mcorec": "Sign the CHiME-9 MCoRec data agreement, then unpack this split's archives there.",
+    "mlcslm": "Sign the MLC-SLM data agreement, then unpack this split there (docs/mlc-slm.md).",
     "lrs3": "Put clips there as <talker>/<clip>.mp4 and .txt (docs/corpora.md).",
     "avyt": "Download the shards of the dataset nguyenvulebinh/AVYT there; do not unpack them.",
     "ami": "Download AMI's Array1-01 audio, close-ups and manual annotations there (docs/ami.md).",
@@ -36,14 +39,12 @@ class Finding:
 
 
 def examine(profile: Profile) -> list[Finding]:
-    checks = (_corpora, _checkpoints, _packages, _device, _disk, _record)
+    checks = (_corpora, _questions, _checkpoints, _endpoints, _packages, _device, _disk, _record)
     return [finding for check in checks for finding in check(profile)]
 
 
 def _corpora(profile: Profile) -> Iterator[Finding]:
-    track = profile.mcorec
-    sources: list[SourceParams] = [*track.crops.values(), *track.datasets.values()]
-    sources += [simulation.clips for simulation in profile.simulate.values()]
+    sources = [*profile.sources, *(simulation.clips for simulation in profile.simulate.values())]
     for path, reader in {source.path: source.reader for source in sources}.items():
         if path.is_relative_to(profile.out):
             continue  # a stage makes it
@@ -55,7 +56,7 @@ def _corpora(profile: Profile) -> Iterator[Finding]:
 
 
 def _readable(path: Path, reader: str) -> Finding:
-    if reader != "mcorec":  # listing a corpus of clips takes minutes
+    if reader not in ("mcorec", "mlcslm"):  # listing a corpus of clips takes minutes
         return Finding("ok", f"corpus {path}", "is there")
     try:
         recordings = SourceParams(reader=reader, path=path).read()
@@ -64,17 +65,59 @@ def _readable(path: Path, reader: str) -> Finding:
     return Finding("ok", f"corpus {path}", f"{len(recordings)} recordings")
 
 
+def _questions(profile: Profile) -> Iterator[Finding]:
+    held_out = profile.qa.questions
+    for path in (held_out.dev, held_out.eval) if profile.qa.rank_by else ():
+        if path.is_relative_to(profile.out):
+            continue  # a stage makes it
+        try:
+            yield Finding("ok", f"questions {path}", f"{len(read_questions(path))} questions")
+        except InputError as error:
+            yield Finding("missing", f"questions {path}", f"{error} See docs/qa-data.md.")
+
+
 def _checkpoints(profile: Profile) -> Iterator[Finding]:
     for source in dict.fromkeys(one.source for one in profile.mcorec.local_imports.values()):
         if Path(source).exists():
             yield Finding("ok", f"checkpoint {source}", "is there")
         else:
             yield Finding("missing", f"checkpoint {source}", "Download it to that path.")
-    published = [one.source for one in profile.mcorec.imports.values()]
-    for source in dict.fromkeys(
-        [*published, *(s.voice_source for s in profile.synthesise.values())]
-    ):
-        yield _on_hub(source)
+    hearing = [base.backbone for base in profile.qa.bases.values()]
+    sources = [
+        *(one.source for one in profile.mcorec.imports.values()),
+        *(one.embeddings.model for one in profile.mcorec.judges.values() if one.embeddings),
+        *(one.source for one in profile.longform.backbones.values()),
+        *(source for one in hearing for source in (one.source, one.encoder)),
+        *(one.voice_source for one in profile.synthesise.values()),
+        *(one.voice_source for one in profile.mlcslm.synthesise.values()),
+    ]
+    yield from map(_on_hub, filter(None, dict.fromkeys(sources)))
+
+
+def _endpoints(profile: Profile) -> Iterator[Finding]:
+    """Each is asked for its list of models, which costs no tokens."""
+    track = profile.qa
+    writers = [
+        *(track.generators[pool.generator] for pool in track.generated.values()),
+        *(track.rewriters[pool.rewriter] for pool in track.matched.values()),
+    ]
+    paid = [one for one in writers if isinstance(one, LlmGeneratorParams | LlmRewriterParams)]
+    named = [judge.llm for judge in profile.mcorec.judges.values() if judge.llm]
+    for llm in {
+        (one.api_base, one.model): one for one in [*named, *(p.llm for p in paid)]
+    }.values():
+        from manyvoices.llm.endpoint import reachable
+
+        subject = f"language model {llm.model}"
+        try:
+            doubt = reachable(llm)
+        except InputError as error:
+            yield Finding("missing", subject, str(error))
+        else:
+            yield Finding("note" if doubt else "ok", subject, doubt or f"is at {llm.api_base}")
+    if any(one.cost.cap == 0 for one in paid):
+        advice = "A cost.cap under qa is 0, so that stage will state its estimate and stop."
+        yield Finding("note", "spending", advice)
 
 
 def _on_hub(source: str) -> Finding:
@@ -99,8 +142,16 @@ def _on_hub(source: str) -> Finding:
 
 
 def _packages(profile: Profile) -> Iterator[Finding]:
-    if profile.synthesise and not all(map(importlib.util.find_spec, ("piper", "parselmouth"))):
+    synthesises = profile.synthesise or profile.mlcslm.synthesise
+    if synthesises and not all(map(importlib.util.find_spec, ("piper", "parselmouth"))):
         yield Finding("missing", "extra demo", "The demo corpus needs it. Run `make install`.")
+    compute = profile.compute
+    if (
+        compute.launcher
+        and compute.strategy == "zero2"
+        and not importlib.util.find_spec("deepspeed")
+    ):
+        yield Finding("missing", "extra deepspeed", "zero2 needs it (docs/training.md).")
     if _is_full_size(profile) and not importlib.util.find_spec("nemo"):
         yield Finding(
             "note", "extra nemo", "Without it, Parakeet's import is not checked against NeMo."

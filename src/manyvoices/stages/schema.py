@@ -6,11 +6,15 @@ from typing import Self
 from pydantic import NonNegativeInt, model_validator
 
 from manyvoices.core.params import Params
+from manyvoices.corpora.dataset import SourceParams
 from manyvoices.quality.leaks import LeakParams
 from manyvoices.simulation.demo.params import DemoParams
 from manyvoices.simulation.from_clips import ClipRecordingParams
+from manyvoices.stages.longform_schema import LongformParams
 from manyvoices.stages.mcorec_schema import McorecParams
-from manyvoices.stages.references import Name
+from manyvoices.stages.mlcslm_schema import MlcslmParams
+from manyvoices.stages.qa_schema import QaParams
+from manyvoices.stages.references import Name, require_known
 from manyvoices.training.params import ComputeParams
 
 
@@ -24,14 +28,28 @@ class Profile(Params):
     simulate: dict[Name, ClipRecordingParams]
     leaks: LeakParams
     mcorec: McorecParams
+    mlcslm: MlcslmParams
+    longform: LongformParams
+    qa: QaParams
+
+    @property
+    def sources(self) -> list[SourceParams]:
+        sections = (self.mcorec.crops, self.mcorec.datasets, self.mlcslm.datasets)
+        return [source for section in sections for source in section.values()]
+
+    @model_validator(mode="after")
+    def _tracks_name_known_data(self) -> Self:
+        for track in (self.longform, self.qa):
+            require_known(track.corpus_references(self.mlcslm))
+        return self
 
     @model_validator(mode="after")
     def _uses_what_it_generates(self) -> Self:
         """Or a new `out` would build a corpus there while training went on with the old one."""
-        track = self.mcorec
-        read = [source.path for source in (*track.datasets.values(), *track.crops.values())]
-        generated = [self.out / name for name in (*self.synthesise, *self.simulate)]
-        generated += [self.out / "mcorec/mouths" / name for name in track.crops]
+        read = [source.path for source in self.sources]
+        names = (*self.synthesise, *self.simulate, *self.mlcslm.synthesise)
+        generated = [self.out / name for name in names]
+        generated += [self.out / "mcorec/mouths" / name for name in self.mcorec.crops]
         for folder in generated:
             if not any(path.is_relative_to(folder) for path in read):
                 raise ValueError(f"no dataset's path lies in {folder}; change the paths with `out`")

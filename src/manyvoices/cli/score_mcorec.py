@@ -1,4 +1,4 @@
-"""`manyvoices score`."""
+"""`manyvoices score mcorec`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -8,10 +8,7 @@ import typer
 
 from manyvoices.cli.output import AsJson, percent, print_json, print_table
 
-app = typer.Typer(help="Score answers as the challenge does.", no_args_is_help=True)
 
-
-@app.command()
 def mcorec(
     ref_dir: Annotated[Path, typer.Argument(help="A labelled split, or one recording of it.")],
     hyp_dir: Annotated[Path, typer.Argument(help="A folder of answers for each recording.")],

@@ -1,0 +1,58 @@
+"""Ways to look at the project in which the `smoke` profile has run."""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+from contextlib import contextmanager
+
+from mlflow import MlflowClient
+
+from tests.support import run
+
+MCOREC_DEV = "outputs/smoke/corpus/mcorec/dev"
+CONVERSATIONS_DEV = "outputs/smoke/conversations/dev"
+ABLATIONS = {
+    "mcorec": {"system2", "per-asd-segment"},
+    "longform": {"alternate", "lora-crop-ema"},
+    "qa": {"tagged", "silent"},
+}
+RECORDS = {"mcorec-record", "longform-record@tcpmer", "qa-record@accuracy"}
+
+
+def stages_run(done):
+    return set(re.findall(r"Running stage '(.+)'", done.stdout))
+
+
+def repro(project, *targets):
+    return stages_run(run("dvc", "repro", *targets, cwd=project))
+
+
+def store(project, track):
+    """A copy, since MLflow keeps one connection for each address even if its file is replaced."""
+    copy = shutil.copy(project / "mlruns/mlflow.db", tempfile.mkdtemp(dir=project.parent))
+    client = MlflowClient(f"sqlite:///{copy}", f"sqlite:///{copy}")
+    return client, client.search_runs([client.get_experiment_by_name(track).experiment_id])
+
+
+def predicted(project, track, columns):
+    """The candidate's rows, from a new process in another folder."""
+    script = f"""
+import mlflow, pandas
+model = mlflow.pyfunc.load_model("models:/{track}@candidate")
+print(model.predict(pandas.DataFrame({columns!r})).to_json(orient="records"))
+"""
+    tracking = {"MLFLOW_TRACKING_URI": f"sqlite:///{project}/mlruns/mlflow.db"}
+    return json.loads(run(sys.executable, "-c", script, cwd=project.parent, env=tracking).stdout)
+
+
+@contextmanager
+def edited(path, old, new):
+    before = path.read_text()
+    assert old in before
+    path.write_text(before.replace(old, new, 1))
+    try:
+        yield
+    finally:
+        path.write_text(before)
