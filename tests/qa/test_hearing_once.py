@@ -117,19 +117,24 @@ def test_generated_replies_are_the_stock_ones(kind):
     assert [answer.reply for answer in answerer.answer(samples, QUESTIONS)] == expected
 
 
-@pytest.mark.parametrize("kind", QWENS)
+@pytest.mark.parametrize("kind", KINDS[:3])
 def test_bfloat16_stays_near_float32(kind):
     results = []
-    for dtype in ("float32", "bfloat16"):
-        backbone = learning(tiny(kind))
-        if dtype == "bfloat16":
-            backbone.decoder.embed_tokens.bfloat16()
-            backbone.dtype = torch.bfloat16
+    for dtype in (torch.float32, torch.bfloat16):
+        backbone = learning(build(kind))
+        backbone.dtype = dtype
+        for weight in backbone.parameters():
+            weight.data = weight.data if weight.requires_grad else weight.data.to(dtype)
         loss = answer_loss(backbone, Batch([pack_of(backbone, noise(1), QUESTIONS)]))
-        results.append((loss, *torch.autograd.grad(loss, backbone.parts()["aligner"][0].weight)))
-    (loss, gradient), (half_loss, half_gradient) = results
+        loss.backward()
+        aligner = torch.nn.ModuleList(backbone.parts()["aligner"]).parameters()
+        gradient = torch.cat([w.grad.flatten() for w in aligner if w.grad is not None])
+        answers = ModelAnswerer(backbone, TEXT, AnswerParams()).answer(noise(1), QUESTIONS)
+        results.append((loss.item(), gradient, [answer.confidence for answer in answers]))
+    (loss, gradient, confidences), (half_loss, half_gradient, half_confidences) = results
     assert 0 < abs(loss - half_loss) < 0.02
-    assert torch.cosine_similarity(gradient.flatten(), half_gradient.flatten(), 0) > 0.98
+    assert torch.cosine_similarity(gradient, half_gradient, 0) > 0.98
+    assert half_confidences == pytest.approx(confidences, abs=0.05)
 
 
 class Largest(TorchDispatchMode):

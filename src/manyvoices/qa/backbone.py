@@ -111,7 +111,9 @@ class Backbone(nn.Module, ABC):
             )
 
     def hear(self, samples: Samples) -> Tensor:
-        return self.encode(self.spectrogram(samples).to(self.device))
+        with torch.autocast("cpu", enabled=False):
+            spectrogram = self.spectrogram(samples)
+        return self.encode(spectrogram.to(self.device))
 
     def embed(self, tokens: Tensor | Sequence[int]) -> Tensor:
         tokens = torch.as_tensor(tokens, dtype=torch.long, device=self.device)

@@ -1,7 +1,7 @@
 """Whisper's encoder, a new aligner and a chat model of Llama's kind: small enough for a laptop.
 
-A decoder needs thousands of steps to learn to attend to a new aligner's output. So the aligner also
-has a direct path to the decoder's last state, which learns within a hundred.
+In the few steps that a laptop affords, a short decoder does not learn to attend to the audio. So
+the aligner also has a direct path to the decoder's last state.
 """
 
 from collections.abc import Iterable, Sequence
