@@ -1,10 +1,17 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: feb41dac3454
+# As written: a0b493651180
 profile: demo
 out: outputs/demo
 code: src/manyvoices
 seed: 1234
-compute: {device: auto, loader_workers: 1, threads: 1, checkpoint_minutes: 1}
+compute:
+  device: auto
+  loader_workers: 1
+  threads: null
+  checkpoint_minutes: 1
+  launcher: []
+  strategy: zero2
+  threads_by_track: {mcorec: 1}
 synthesise:
   corpus:
     voice_source: rhasspy/piper-voices

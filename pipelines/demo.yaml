@@ -1,7 +1,8 @@
 # Small models that really learn, on a corpus that the first stage synthesises.
 extends: paper
 out: outputs/demo
-compute: {loader_workers: 1, threads: 1, checkpoint_minutes: 1}
+# The mcorec models are so small that a second core serves their loader better.
+compute: {loader_workers: 1, threads_by_track: {mcorec: 1}, checkpoint_minutes: 1}
 
 synthesise:
   corpus:

@@ -3,7 +3,13 @@
 out: outputs/paper
 code: src/manyvoices
 seed: 1234
-compute: {device: auto, loader_workers: 8, threads: null, checkpoint_minutes: 10}
+compute:
+  device: auto
+  loader_workers: 8
+  threads: null
+  checkpoint_minutes: 10
+  launcher: []  # one process; see docs/training.md for the published 16
+  strategy: zero2
 synthesise: {}
 simulate: {}
 leaks: {allow: []}
@@ -156,7 +162,7 @@ mcorec:
       llm: {judge: llm, decoding: system2, asks: [active-pairs, all-pairs, joint]}
   groupings:
     overlap: {times: asd, min_similarity: 0.7}
-    overlap-cues: {times: cues, min_similarity: 0.7}
+    overlap-cues: {times: cues, min_similarity: 0.7, pause_seconds: 1.5}
     overlap-labels: {times: cues, min_similarity: 0.6}
     joint: {method: joint, judge: llm}
     pairwise: {method: pairwise, judge: llm, min_similarity: 0.2}

@@ -1,7 +1,7 @@
 # For tests: the paper's classes, optimiser, augmentation and selection, too small to learn anything.
 extends: demo
 out: outputs/smoke
-compute: {loader_workers: 0}
+compute: {loader_workers: 0, threads: 1}
 
 synthesise:
   corpus:

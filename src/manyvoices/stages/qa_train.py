@@ -1,6 +1,5 @@
 """Tunes one model of the qa track on a pool of questions."""
 
-import gc
 from pathlib import Path
 
 import torch
@@ -46,8 +45,6 @@ def run(params: ParamsFile, name: str) -> None:
     examples = Examples(asked, backbone, description.chat, own.pack, seed, encodings)
     if "aligner" in description.learnt and "aligner" not in start.learnt:
         backbone.calibrate(examples.encoded())
-        # A forked loader that collected this process's audio decoders would wait on their threads.
-        gc.collect()
 
     def loss(batch: Batch) -> Tensor:
         return answer_loss(backbone, encodings.filled(batch) if encodings else batch)

@@ -17,6 +17,8 @@ from manyvoices.stages.qa_schema import QaParams
 from manyvoices.stages.references import Name, require_known
 from manyvoices.training.params import ComputeParams
 
+TRACKS = ("mcorec", "longform", "qa")
+
 
 class Profile(Params):
     profile: Name
@@ -38,7 +40,9 @@ class Profile(Params):
         return [source for section in sections for source in section.values()]
 
     @model_validator(mode="after")
-    def _tracks_name_known_data(self) -> Self:
+    def _names_what_exists(self) -> Self:
+        key = "a key of compute.threads_by_track"
+        require_known((key, name, TRACKS) for name in self.compute.threads_by_track)
         for track in (self.longform, self.qa):
             require_known(track.corpus_references(self.mlcslm))
         return self

@@ -29,7 +29,7 @@ class Job:
         layout, seed = Layout.of(params, self.track), params.get("seed", int)
         schedule = params.get(f"{self.track}.schedules.{self.phase}", ScheduleParams)
         optimiser = params.get(f"{self.track}.optimiser", OptimiserParams)
-        compute = params.get("compute", ComputeParams)
+        compute = params.get("compute", ComputeParams).of(self.track)
         settings = {**self.settings, "schedule": schedule, "optimiser": optimiser, "seed": seed}
 
         sources = (*self.parents, self.set_folder)

@@ -85,6 +85,10 @@ class ComputeParams(Params):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     loader_workers: NonNegativeInt = 0
     threads: PositiveInt | None = None  # None leaves the choice to torch
+    threads_by_track: dict[str, PositiveInt] = Field({})
     checkpoint_minutes: NonNegativeFloat = 10
     launcher: tuple[str, ...] = ()  # a torchrun command that starts each training stage's ranks
     strategy: Literal["ddp", "zero2"] = "ddp"  # how several ranks share the work
+
+    def of(self, track: str) -> Self:
+        return self.model_copy(update={"threads": self.threads_by_track.get(track, self.threads)})

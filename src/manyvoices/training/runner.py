@@ -1,5 +1,6 @@
 """One Lightning runner for every model. A track brings its model, loss and data."""
 
+import gc
 import logging
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -159,6 +160,8 @@ class _Module(LightningModule):
         return self
 
     def train_dataloader(self) -> DataLoader[Any]:
+        # A forked loader that collected this process's media decoders would wait on their threads.
+        gc.collect()
         costs, done = self.task.data.costs, self.trainer.global_step
         return DataLoader(
             Loader(self.task.data, self.seed),  # type: ignore[arg-type]
