@@ -1,15 +1,23 @@
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from manyvoices.avasr.checkpoint import save_model
+from manyvoices.avasr.recogniser import Recogniser
 from manyvoices.cli import app
+from manyvoices.core.files import write_json
 from manyvoices.corpora.face_video import read_face_video
 from manyvoices.formats.mcorec import read_answers
 from manyvoices.media.timeline import Media
+from manyvoices.systems.mcorec import FORMAT, SETTINGS, Stored
+from manyvoices.systems.mcorec_settings import Settings
+from manyvoices.tracking import registry
 from tests import support
+from tests.grouping.rooms import room
+from tests.llm.server import ScriptedServer
 from tests.media.videos import counting, film, numbers, portrait, tone
 
 FACE = portrait()
@@ -61,6 +69,38 @@ def test_a_ready_made_crop_needs_no_face(transcribe, clips, tmp_path):
     result = transcribe(clips / "talker0/00000.mp4", "--cropped", "-o", tmp_path)
     assert result.exit_code == 0, result.output
     assert (tmp_path / "00000/spk_0.vtt").read_text().startswith("WEBVTT")
+
+
+@pytest.mark.parametrize("way", ["folder", "other address", "allowed", "registered"])
+def test_words_go_only_to_an_endpoint_that_the_user_chose(split, tmp_path, monkeypatch, way):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Recogniser, "recognise", lambda *_: room([2, 2], seconds=5).transcript)
+    save_model(tmp_path, support.tiny_model(), support.tiny_tokenizer())
+    with ScriptedServer() as server:
+        grouping, judges = {"method": "joint", "judge": "llm"}, {"llm": {"llm": server.params()}}
+        settings = Settings(decode={}, cues={}, grouping=grouping, judges=judges)
+        write_json(tmp_path / SETTINGS, Stored(FORMAT, settings))
+        allowed = {"other address": [f"{server.url}0"], "allowed": [f"{server.url}0", server.url]}
+        options = [f"--allow-endpoint={url}" for url in allowed.get(way, [])]
+        if way == "registered":
+            found = nullcontext((tmp_path, "mcorec version 1"))
+            monkeypatch.setattr(registry, "located", lambda *_: found)
+        else:
+            options += ["--model", str(tmp_path)]
+        result = CliRunner().invoke(
+            app, ["transcribe", str(split / "session_0"), "-o", "out", *options]
+        )
+    if way in ("allowed", "registered"):
+        assert result.exit_code == 0, result.output
+        assert server.asked
+    else:
+        assert str(result.exception).endswith(f"add --allow-endpoint {server.url}")
+        assert not server.asked
+
+
+def test_a_model_of_sound_is_refused_for_faces_with_the_way_out(split, tmp_path):
+    command = ["transcribe", split / "session_0", "-o", tmp_path / "out", "--model", tmp_path]
+    assert "--audio-only" in str(CliRunner().invoke(app, list(map(str, command))).exception)
 
 
 def test_a_picture_shorter_than_its_sound_keeps_its_place(tmp_path):

@@ -78,6 +78,14 @@ def test_bad_options_are_refused_before_a_model_is_sought(tmp_path, options, cau
     assert cause in str(result.exception)
 
 
+@pytest.mark.parametrize("kept", [None, 20_000])
+def test_a_cut_wav_is_named(tmp_path, caplog, kept):
+    write_wav(file := tmp_path / "a.wav", tone(1))
+    file.write_bytes(file.read_bytes()[:kept])
+    with sound.spooled(file):
+        assert ("a.wav ends before" in caplog.text) == bool(kept)
+
+
 def test_spooled_sound_is_the_files_own_up_to_the_limit(tmp_path, monkeypatch):
     file = film(tmp_path / "a.flac", [], tone(9, 48_000), rate=48_000, codecs=(None, "flac"))
     whole = read_audio(file)

@@ -1,12 +1,13 @@
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import digest_of_files
 from manyvoices.media.address import Address, digest_of_media
-from manyvoices.media.decode import duration_of, read_audio, read_frames
+from manyvoices.media.decode import audio_blocks, duration_of, read_audio, read_frames
 from manyvoices.media.encode import write_flac, write_video
 from tests.media.videos import counting, film, numbers, tone
 
@@ -94,6 +95,40 @@ def test_absent_files_and_streams_are_named(tmp_path):
         read_audio(tmp_path / "none.mp4")
     with pytest.raises(InputError, match="no audio stream"):
         read_audio(film(tmp_path / "a.mp4", counting(2)))
+
+
+@pytest.mark.parametrize("read", [read_audio, lambda path: list(audio_blocks(path))])
+def test_text_with_a_sounds_name_is_refused(tmp_path, read):
+    (tmp_path / "a.flac").write_text("no sound")
+    with pytest.raises(InputError, match=r"a\.flac"):
+        read(tmp_path / "a.flac")
+
+
+@pytest.mark.parametrize("codec", ["aac", "mp3"])
+def test_a_file_without_a_header_is_whole_though_its_bit_rate_varies(tmp_path, codec):
+    noise = np.random.default_rng(0).normal(0, 0.1, 48_000).astype("f4")
+    with av.open(str(file := tmp_path / f"a.{codec}"), "w", options={"write_xing": "0"}) as out:
+        stream = out.add_stream(codec, 16_000, {"abr": "1"}, layout="mono", bit_rate=64_000)
+        frame = av.AudioFrame.from_ndarray(np.r_[0 * tone(9), noise][None], "fltp", "mono")
+        frame.sample_rate = 16_000
+        out.mux([*stream.encode(frame), *stream.encode(None)])
+    assert len(read_audio(file)) / 16_000 == pytest.approx(12, abs=0.2)
+    assert duration_of(file, "audio") == pytest.approx(12, abs=0.2)
+
+
+def test_a_truncated_mp3_is_refused(tmp_path):
+    file = film(tmp_path / "a.mp3", [], tone(4), codecs=[None, "mp3"])
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    with pytest.raises(InputError, match="cut off"):
+        read_audio(file)
+
+
+def test_joined_files_of_different_rates_are_heard_whole(tmp_path):
+    parts = [
+        film(tmp_path / f"{rate}.aac", [], tone(2, rate), rate=rate) for rate in (32_000, 48_000)
+    ]
+    (tmp_path / "a.aac").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert len(read_audio(tmp_path / "a.aac")) / 16_000 == pytest.approx(4, abs=0.2)
 
 
 def test_a_member_behaves_as_the_file_that_it_was(tmp_path):

@@ -48,6 +48,15 @@ def transcribe(
     cropped: Annotated[
         bool, typer.Option("--cropped", help="The videos show only a mouth; look for no face.")
     ] = False,
+    allow_endpoints: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--allow-endpoint",
+            metavar="URL",
+            help="An LLM's address to which a model from a folder or the hub may send the words "
+            "of faces, and its key. Repeatable.",
+        ),
+    ] = None,
 ) -> None:
     """Write who said what and when: for audio a file in each format, and for faces a folder in
     MCoRec's submission layout."""
@@ -68,7 +77,7 @@ def transcribe(
 
     jobs: list[AudioJob | VideoJob] = [
         AudioJob.plan(heard, out, formats or ["all"], language, (min_speakers, max_speakers)),
-        VideoJob.plan(seen, out, cropped),
+        VideoJob.plan(seen, out, cropped, allow_endpoints or []),
     ]
     if seen and (formats or language or min_speakers or max_speakers):
         print(

@@ -15,13 +15,16 @@ class VideoJob:
     sources: dict[str, Path]  # videos, and the folders of MCoRec recordings
     out: Path
     cropped: bool
+    allow_endpoints: list[str]
 
     @classmethod
-    def plan(cls, sources: dict[str, Path], out: Path, cropped: bool) -> Self:
+    def plan(
+        cls, sources: dict[str, Path], out: Path, cropped: bool, allow_endpoints: list[str]
+    ) -> Self:
         from manyvoices.corpora.mcorec import spare_labels
 
         spare_labels([out / name for name in sources], filter(Path.is_dir, sources.values()))
-        return cls(sources, out, cropped)
+        return cls(sources, out, cropped, allow_endpoints)
 
     def run(self, model: str | None, device: str) -> Iterator[tuple[str, Exception | None]]:
         """Each recording's name as it finishes, with its error if it failed."""
@@ -33,12 +36,19 @@ class VideoJob:
         with located("mcorec", model) as (bundle, label):
             import torch
 
+            from manyvoices.avasr import checkpoint
             from manyvoices.systems.mcorec import McorecSystem
 
             print(f"Transcribing with {label}", file=sys.stderr)
+            # `located` has a label of its own only for a version from the project's registry.
+            own = label != model
             try:
-                system = McorecSystem.load(bundle, device)
+                system = McorecSystem.load(
+                    bundle, device, allow_endpoints=self.allow_endpoints, trusted=own
+                )
             except InputError as error:
+                if all((bundle / name).is_file() for name in checkpoint.FILES):
+                    raise
                 raise InputError(f"{error} For a model of sound alone, add --audio-only.") from None
 
         for name, source in self.sources.items():

@@ -1,8 +1,8 @@
 """Any media file as 16 kHz mono samples or 25 fps grey frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice, repeat
+from itertools import chain, groupby, islice, repeat, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,13 +42,21 @@ def opened(path: str | Path) -> Iterator[InputContainer]:
 
 def _stream(container: InputContainer, kind: str, path: str | Path) -> av.stream.Stream:
     for stream in container.streams:
-        if stream.type == kind:
+        # A file of another kind opens by its extension alone, with a stream that has no rate.
+        if stream.type == kind and not (isinstance(stream, av.AudioStream) and not stream.rate):
             return stream
     raise InputError(f"{path} has no {kind} stream. Give a file that has one.")
 
 
+def _is_guessed(stream: av.stream.Stream) -> bool:
+    """Without a header, FFmpeg takes the first frames' bit rate for that of the whole file. An
+    MP3's header shows in the encoder's delay, which it states too."""
+    name = stream.container.format.name
+    return name in ("aac", "amr") or (name == "mp3" and not stream.start_time)
+
+
 def _stated_seconds(stream: av.stream.Stream) -> float | None:
-    if stream.duration is None or stream.time_base is None:
+    if stream.duration is None or stream.time_base is None or _is_guessed(stream):
         return None
     return float(stream.duration * stream.time_base)
 
@@ -67,9 +75,13 @@ def _require_whole(stream: av.stream.Stream, seconds: float, path: str | Path) -
 
 
 def duration_of(path: str | Path, kind: str) -> float:
-    """Seconds of `kind` ("audio" or "video") in the file, by its header."""
+    """Seconds of `kind` ("audio" or "video") in the file, without decoding it."""
     with opened(path) as container:
-        stated = _stated_seconds(_stream(container, kind, path))
+        stream = _stream(container, kind, path)
+        if _is_guessed(stream):
+            ticks = sum(packet.duration or 0 for packet in container.demux(stream))
+            return float(ticks * (stream.time_base or 0))
+        stated = _stated_seconds(stream)
         return (container.duration or 0) / av.time_base if stated is None else stated
 
 
@@ -79,17 +91,38 @@ def stream_starts(path: str | Path) -> dict[str, float]:
         return {stream.type: _origin(stream) for stream in reversed(list(container.streams))}
 
 
-def read_audio(path: str | Path) -> Samples:
-    with opened(path) as container:
-        stream = _stream(container, "audio", path)
-        assert isinstance(stream, av.AudioStream)
+def _mono(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
+    # Joined files can change their rate or channels on the way, and a resampler takes one form.
+    for _, alike in groupby(frames, lambda one: (one.rate, one.layout.name, one.format.name)):
         # Large output frames keep the per-frame Python cost out of long files.
         resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=1 << 16)
-        blocks = [out for frame in container.decode(stream) for out in resampler.resample(frame)]
-        blocks += resampler.resample(None)
-        mono = [block.to_ndarray().mean(axis=0) for block in blocks]
-        samples = np.concatenate([np.zeros(0, np.float32), *mono], dtype=np.float32)
-        _require_whole(stream, len(samples) / SAMPLE_RATE, path)
+        for frame in chain(alike, [None]):
+            for block in resampler.resample(frame):
+                yield block.to_ndarray().mean(axis=0)
+
+
+def _all_of(container: InputContainer, path: str | Path) -> Iterator[Samples]:
+    stream, length = _stream(container, "audio", path), 0
+    assert isinstance(stream, av.AudioStream)
+    for block in _mono(container.decode(stream)):
+        length += len(block)
+        yield block
+    _require_whole(stream, length / SAMPLE_RATE, path)
+
+
+def _joined(blocks: Iterable[Samples]) -> Samples:
+    return np.concatenate([np.zeros(0, np.float32), *blocks], dtype=np.float32)
+
+
+def audio_blocks(path: str | Path) -> Iterator[Samples]:
+    """The whole sound, a few seconds at a time."""
+    with opened(path) as container:
+        yield from _all_of(container, path)
+
+
+def read_audio(path: str | Path) -> Samples:
+    with opened(path) as container:
+        samples, stream = _joined(_all_of(container, path)), _stream(container, "audio", path)
         # Other formats' lengths may be estimates, by which real sound would be cut.
         stated = _stated_seconds(stream) if stream.codec_context.name == "aac" else None
     if stated is not None and len(samples) / SAMPLE_RATE < stated + SHORTFALL_SECONDS:
@@ -109,14 +142,11 @@ def read_audio_window(path: str | Path, start: int, stop: int) -> Samples | None
         if start >= (stream.duration or 0):
             return np.zeros(0, np.float32)
         container.seek(start, stream=stream)  # both formats count time in samples
-        to_float, blocks = av.AudioResampler("fltp"), [np.zeros(0, np.float32)]
-        for frame in container.decode(stream):
-            assert frame.pts is not None
-            if frame.pts >= stop:
-                break
-            mono = to_float.resample(frame)[0].to_ndarray().mean(axis=0)
-            blocks.append(mono[max(start - frame.pts, 0) : stop - frame.pts])
-    return np.concatenate(blocks)
+        frames = takewhile(lambda frame: (frame.pts or 0) < stop, container.decode(stream))
+        if (head := next(frames, None)) is None:
+            return np.zeros(0, np.float32)
+        first = head.pts or 0
+        return _joined(_mono(chain([head], frames)))[max(start - first, 0) : stop - first]
 
 
 def pictures(path: str | Path, first: int = 0) -> Iterator[av.VideoFrame]:

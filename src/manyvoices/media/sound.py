@@ -1,14 +1,13 @@
 """Long sound that is read a stretch at a time, so that memory does not grow with its length."""
 
+import logging
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
-import av
 import numpy as np
 
 from manyvoices.core.clock import SAMPLE_RATE, to_samples
@@ -18,6 +17,10 @@ from manyvoices.core.types import AudioPiece, Recording, Span
 from manyvoices.media import decode
 from manyvoices.media.decode import Samples
 from manyvoices.media.timeline import recording_audio
+
+log = logging.getLogger(__name__)
+
+UNKNOWN_WAV_BYTES = 0x7FFF_0000  # programs that write to a pipe state this size or more
 
 
 @dataclass(frozen=True)
@@ -59,24 +62,24 @@ def spooled(path: str | Path) -> Iterator[Sound]:
 
         _require_short(decode.duration_of(path, "audio"), path)
         length = 0
-        for block in _blocks(path):
+        for block in decode.audio_blocks(path):
             length += len(block)
             _require_short(length / SAMPLE_RATE, path)  # not every header states a length
             if not np.isfinite(block).all():
                 raise InputError(f"{path} has samples that are not numbers. Export it again.")
             spool.write(block.data)
+        if _is_cut_wav(Path(path)):
+            log.warning("%s ends before its header says; it may be cut off.", path)
         yield Sound(length, read)
 
 
-def _blocks(path: str | Path) -> Iterator[Samples]:
-    with decode.opened(path) as container:
-        stream, length = container.streams.audio[0], 0
-        resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=1 << 16)
-        for frame in chain(container.decode(stream), [None]):
-            for block in resampler.resample(frame):
-                length += block.samples
-                yield block.to_ndarray().mean(axis=0)
-        decode._require_whole(stream, length / SAMPLE_RATE, path)
+def _is_cut_wav(path: Path) -> bool:
+    """FFmpeg takes a WAV's length from the size of its file, and so cannot tell."""
+    if path.suffix.lower() != ".wav":
+        return False
+    with path.open("rb") as file:
+        stated = int.from_bytes(file.read(8)[4:], "little")
+    return path.stat().st_size < stated < UNKNOWN_WAV_BYTES
 
 
 def _require_short(seconds: float, path: str | Path) -> None:

@@ -32,7 +32,7 @@ def run(params: ParamsFile, name: str) -> None:
 
     code = params.get("out", Path) / "code/longform_decode"
     key = [digest_of_files(code, *sorted(model.glob("model.*"))), settings, dev.summary.digest]
-    kept = layout.resume / "decodings" / name / digest_of(key)
+    kept = layout.resume / f"decode-{name}" / digest_of(key)
     files = {one.id: kept / f"{digest_of(one.id)}.json" for one in dev.recordings}
     waiting = [one for one in dev.recordings if not files[one.id].exists()]
     if len(waiting) < len(files):
