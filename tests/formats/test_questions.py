@@ -5,6 +5,7 @@ import pytest
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.questions import Answer, Question
+from manyvoices.corpora.mlcslm import find_files
 from manyvoices.formats.answers import read_answers, write_answers
 from manyvoices.formats.questions import read_questions, write_dev_questions, write_eval_questions
 
@@ -23,6 +24,17 @@ def read(tmp_path):
         return read_questions(file)
 
     return read
+
+
+@pytest.mark.parametrize(
+    "folder", ["Eng_British", "british", "English/British/0598", "french (canada)", "THAI", "calls"]
+)
+def test_a_path_names_the_recording_that_the_corpus_has_there(read, tmp_path, folder):
+    (tmp_path / "dev" / folder).mkdir(parents=True)
+    (tmp_path / "dev" / folder / "my call.wav").touch()
+    [question] = read({"path": f"{folder}/my call.wav", "questions": [ASKED]})
+    assert [question.recording] == list(find_files(tmp_path / "dev"))
+    assert (question.recording == "my_call") == (folder == "calls")
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,9 @@ def write_corpus(sections):
         prepared(DATA / role, Path(role), "mlcslm", role, packed=False)
     with whole_folder(Path("out/mlcslm/sets/train")) as folder:
         write_set(folder, SetParams(parts={PART: PartParams(datasets=["train"])}), DATA, 0)
+    Path("out/code").mkdir()
+    for stage in ("qa_filter", "qa_train", "qa_answer"):
+        Path("out/code", stage).touch()
     tree = {
         "profile": "test",
         "out": "out",

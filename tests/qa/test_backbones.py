@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,8 @@ from manyvoices.qa.answering import ModelAnswerer
 from manyvoices.qa.backbone import load_backbone
 from manyvoices.qa.checkpoint import Description, adapt, load_answerer
 from manyvoices.qa.model_params import AnswerParams, BackboneParams, ChatParams
+from manyvoices.quality.lineage import Lineage
+from manyvoices.systems.qa import QaSystem, bundle
 from manyvoices.training.params import LoraParams
 from manyvoices.training.weights import learnt
 from tests.qa.stock import DEMO, QUESTIONS, QWENS, noise, tiny
@@ -46,6 +49,31 @@ def test_a_released_checkpoint_answers_as_its_weights_do_until_they_change(kind,
     save_file({"other": torch.ones(1)}, base / "model.safetensors")
     with pytest.raises(InputError, match="have changed since"):
         load_answerer(model)
+    with pytest.raises(InputError, match="have changed since"):
+        bundle(tmp_path, model, AnswerParams())
+
+
+def test_a_bundle_needs_no_folder_but_its_own(tmp_path):
+    backbone, base, model = tiny("qwen3_omni"), tmp_path / "base", tmp_path / "model"
+    release(backbone, base)
+    params = BackboneParams("qwen3_omni", str(base), dtype="float32")
+    Description.untuned(params, ChatParams()).write(model)
+    Lineage().write(model)
+    (tmp_path / "bundle").mkdir()
+    bundle(tmp_path / "bundle", model, AnswerParams())
+    shutil.rmtree(base)
+    system = QaSystem.load((tmp_path / "bundle").rename(tmp_path / "moved"), "cpu")
+    expected = answerer(backbone).answer(noise(1), QUESTIONS)
+    assert system.answerer.answer(noise(1), QUESTIONS) == expected
+
+
+def test_a_checkpoint_that_lacks_weights_is_refused(tmp_path):
+    release(tiny("qwen3_omni"), tmp_path)
+    weights = load_file(tmp_path / "model.safetensors")
+    kept = {name: weight for name, weight in weights.items() if "audio_tower.proj1" not in name}
+    save_file(kept, tmp_path / "model.safetensors")
+    with pytest.raises(InputError, match=r"lacks weights .*proj1"):
+        load_backbone(BackboneParams("qwen3_omni", str(tmp_path)), torch.device("cpu"))
 
 
 @pytest.mark.parametrize(("kind", "rate"), [("qwen3_omni", 13), ("qwen25_omni", 25)])

@@ -55,9 +55,6 @@ ablations:
 def built(tmp_path_factory):
     with contextlib.chdir(folder := tmp_path_factory.mktemp("qa")):
         params = write_corpus(MODELS)
-        Path("out/code").mkdir()
-        for stage in ("qa_train", "qa_answer"):
-            Path("out/code", stage).touch()
         qa_generate.run(params, "generated")
         qa_base.run(params, "base")
         qa_train.run(params, "tagged")
@@ -91,6 +88,18 @@ def test_only_what_learnt_is_stored_and_kept_encodings_change_nothing(params):
     params.tree["qa"]["keep_encodings"] = False
     qa_train.run(params, "tagged")
     torch.testing.assert_close(load_file(QA / "models/tagged/model.safetensors"), kept)
+
+
+def test_training_loads_the_base_in_the_precision_of_the_device_that_trains(params, monkeypatch):
+    params.tree["qa"]["bases"]["base"]["backbone"]["dtype"] = "auto"
+    params.tree["compute"]["device"] = "cuda"
+    qa_base.run(params, "base")
+    tasks = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    monkeypatch.setattr(qa_train.Job, "run", lambda _job, _params, task, _save: tasks.append(task))
+    qa_train.run(params, "tagged")
+    assert tasks[0].model.head.weight.dtype == torch.bfloat16
 
 
 def test_unreadable_replies_count_as_wrong_and_the_control_takes_the_best_model(params):
@@ -167,12 +176,27 @@ def test_ask_gives_the_pipelines_answers_for_a_split_and_for_a_file(params):
     assert "Q001: Who?" in ask("dev/English/British/7.wav", "mine.json").stdout
 
 
+def test_ask_knows_a_file_out_of_its_folder_but_not_in_another_varietys(params):
+    shutil.copy("dev/English/British/7.wav", "7.wav")
+    rows = json.loads(ask("7.wav", DEV, "--json").stdout)
+    assert {row["recording"] for row in rows} == {"English_British_7"}
+    Path("French").mkdir()
+    with pytest.raises(InputError, match="not clear which"):
+        ask(shutil.move("7.wav", "French"), DEV)
+
+
+def test_ask_reads_no_labels(params):
+    Path("dev/English/British/7.txt").write_text("my notes")
+    assert len(json.loads(ask("dev", DEV, "--json").stdout)) == len(read_questions(DEV))
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (("nothing.wav", DEV), "does not exist"),
         (("train/English/British/0.wav", DEV), "not clear which"),
         (("train", DEV), "which train lacks"),
+        (("out/code", DEV), "holds no audio"),
         (("dev", DEV, "-o", DEV), "one of the inputs"),
     ],
 )

@@ -11,6 +11,7 @@ import typer
 from manyvoices.cli.output import AsJson, print_json
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.questions import LETTERS, Answer, Question
+from manyvoices.core.varieties import variety_of
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +54,9 @@ def ask(
         except (MemoryError, torch.OutOfMemoryError):
             failed.append(f"{path} ran out of memory. Split it, or use --device cpu.")
     if answered:
+        _print(answered, as_json)  # first, so that a file that cannot be written loses nothing
         if out:
             write_answers(out, list(answered), list(answered.values()))
-        _print(answered, as_json)
     if failed:
         raise InputError("\n".join(failed))
 
@@ -71,7 +72,9 @@ def _asked(audio: Path, file: Path) -> dict[Path, list[Question]]:
     for question in read_questions(file):
         asked.setdefault(question.recording, []).append(question)
     if audio.is_dir():
-        paths = {one.id: Path(one.audio[0].path) for one in mlcslm.read(audio)}
+        paths = {name: one.audio for name, one in mlcslm.find_files(audio).items() if one.audio}
+        if not paths:
+            raise InputError(f"{audio} holds no audio. Give a split's folder, or one audio file.")
         if absent := [name or "(no name)" for name in asked if name not in paths]:
             raise InputError(
                 f"{file} asks about {some_of(absent)}, which {audio} lacks. Give each question a "
@@ -82,7 +85,7 @@ def _asked(audio: Path, file: Path) -> dict[Path, list[Question]]:
     own = recording_at(str(audio.absolute()))
     if list(asked) == [""]:
         return {audio: [replace(question, recording=own) for question in asked[""]]}
-    names = [own] if own in asked else [n for n in asked if f"_{n}".endswith(f"_{audio.stem}")]
+    names = [own] if own in asked else [name for name in asked if _may_be(name, own)]
     if len(asked) == 1 and not names:
         names = list(asked)
         log.warning("%s asks about %s; taking %s to be that", file, *names, audio)
@@ -94,6 +97,11 @@ def _asked(audio: Path, file: Path) -> dict[Path, list[Question]]:
     if others := sum(map(len, asked.values())) - len(asked[names[0]]):
         log.warning("Leaving out %d questions that are not about %s", others, names[0])
     return {audio: asked[names[0]]}
+
+
+def _may_be(recording: str, own: str) -> bool:
+    """A file taken out of its variety's folder has lost that start of its id."""
+    return recording in (f"{variety_of(recording)}_{own}", own.removeprefix(f"{variety_of(own)}_"))
 
 
 def _print(answered: dict[Question, Answer], as_json: bool) -> None:

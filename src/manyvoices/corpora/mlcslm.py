@@ -4,29 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import natural_order, visible
 from manyvoices.core.types import AudioPiece, Recording, Span, Speaker, Transcript
-from manyvoices.core.varieties import VARIETIES, variety_of
+from manyvoices.core.varieties import id_from, variety_in
 from manyvoices.formats.mlcslm import read_label_file
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aiff", ".wma", ".amr")
 NOT_LABELS = re.compile(r"readme|licen[cs]e|notice|copying|changelog|md5|sha\d", re.IGNORECASE)
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).lower()
-
-
-# English/British, English_British, Eng_British or British; French(Canada) or French_Canada.
-SPELLINGS = {
-    _letters(variety.replace("English", english)): variety
-    for variety in VARIETIES
-    for english in ("English", "Eng", "")
-}
 
 
 @dataclass(frozen=True)
@@ -77,13 +64,13 @@ def find_files(folder: Path) -> dict[str, Files]:
     """By recording id: `<variety>_<stem>`, with the folders too where that would not be unique."""
     own = folder.resolve().parts[-2:]
     found = [(path.relative_to(folder).parts, files) for path, files in _walk(folder, ())]
-    named = [(_variety_in((*own, *parts[:-1])), parts, files) for parts, files in found]
-    uses = Counter(_id(variety, parts[-1:]) for variety, parts, _ in named)
+    named = [(variety_in((*own, *parts[:-1])), parts, files) for parts, files in found]
+    uses = Counter(id_from(variety, parts[-1:]) for variety, parts, _ in named)
     by_id: dict[str, Files] = {}
     for variety, parts, files in named:
-        name = _id(variety, parts[-1:])
+        name = id_from(variety, parts[-1:])
         if uses[name] > 1:
-            name = _id(variety, parts)
+            name = id_from(variety, parts)
         if name in by_id:
             raise InputError(f"Two recordings in {folder} would be called {name}. Rename one.")
         by_id[name] = files
@@ -107,15 +94,3 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, Files]]
     for stem in audio | labels:
         if stem in audio or not NOT_LABELS.match(stem):
             yield folder / stem, Files(audio.get(stem), labels.get(stem))
-
-
-def _variety_in(folders: tuple[str, ...]) -> str | None:
-    """The innermost that one folder's name spells, or two names together."""
-    pairs = reversed(list(pairwise(map(_letters, folders))))
-    spelt = (name for outer, inner in pairs for name in (outer + inner, inner) if inner)
-    return next((SPELLINGS[name] for name in spelt if name in SPELLINGS), None)
-
-
-def _id(variety: str | None, parts: tuple[str, ...]) -> str:
-    name = "_".join("_".join(parts).split())  # STM cannot hold a space
-    return name if variety in (None, variety_of(name)) else f"{variety}_{name}"

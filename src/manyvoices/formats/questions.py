@@ -13,7 +13,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import describe, read_text, write_text
 from manyvoices.core.questions import LETTERS, Question
-from manyvoices.core.varieties import LANGUAGES, variety_of
+from manyvoices.core.varieties import LANGUAGES, id_from, variety_in, variety_of
 from manyvoices.formats.letters import choice_in
 
 UNNAMED = ""  # the recording of a question whose file names none
@@ -135,10 +135,7 @@ def recording_at(path: str | None) -> str:
     if not path:
         return UNNAMED
     file = PureWindowsPath(path)  # which takes either kind of slash
-    folders = [re.sub(r"\W+", "_", name).strip("_") for name in file.parts[-3:-1]]
-    variety = next((n for n in ("_".join(folders), *folders[::-1]) if n in LANGUAGES), None)
-    stem = "_".join(file.stem.split())
-    return stem if variety in (None, variety_of(stem)) else f"{variety}_{stem}"
+    return id_from(variety_in(("", *file.parts[:-1])), [file.stem])
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:

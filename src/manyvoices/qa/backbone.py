@@ -15,6 +15,7 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.qa import attention
 from manyvoices.qa.chat import Template
 from manyvoices.qa.model_params import BackboneParams
+from manyvoices.qa.sources import checkpoint_folder
 
 if TYPE_CHECKING:
     # They are imported by their kind. Naming them here puts them in the stages' code listings.
@@ -141,12 +142,29 @@ class Backbone(nn.Module, ABC):
         return states
 
 
+def released(kind: Any, source: str, dtype: torch.dtype) -> Any:
+    """The model of class `kind`, for which transformers would draw missing weights at random."""
+    model, loaded = kind.from_pretrained(
+        checkpoint_folder(source),
+        dtype=dtype,
+        use_safetensors=True,
+        output_loading_info=True,
+    )
+    if missing := sorted(loaded["missing_keys"]):
+        raise InputError(
+            f"{source} lacks weights of a {type(model).__name__}: {some_of(missing, 3)}. "
+            "Check the backbone's kind and source, or download it again."
+        )
+    return model
+
+
 def load_backbone(params: BackboneParams, device: torch.device) -> Backbone:
-    """Frozen. What has no released weights starts the same every time."""
+    """Frozen, in the precision that suits `device`, but not moved there yet. What has no released
+    weights starts the same every time."""
     fast = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
     halved = params.dtype == "bfloat16" or (params.dtype == "auto" and fast)
     module = importlib.import_module(f"manyvoices.qa.backbones.{params.kind}")
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         backbone: Backbone = module.load(params, torch.bfloat16 if halved else torch.float32)
-    return backbone.requires_grad_(False).eval().to(device)
+    return backbone.requires_grad_(False).eval()

@@ -3,6 +3,7 @@
 Only loading needs torch.
 """
 
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import check_format, digest_of_files, read_json, write_json
 from manyvoices.qa.model_params import AnswerParams, BackboneParams, ChatParams
-from manyvoices.qa.sources import BASE_WEIGHTS, with_pinned_sources
+from manyvoices.qa.sources import BASE_WEIGHTS, PATTERNS, with_pinned_sources
 from manyvoices.training.params import LoraParams
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 CONFIG, WEIGHTS = "model.json", "model.safetensors"
 LORA = "lora"
+OWN_BASES = "base"  # in a copy of a model: each source that was a folder, under its digest
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,27 @@ class Description:
     def write(self, folder: Path) -> None:
         write_json(folder / CONFIG, self)
 
+    def based_in(self, folder: Path) -> "Description":
+        """With the copies that the model's `folder` holds in place of the sources themselves."""
+        copies = {name: folder / OWN_BASES / digest for name, digest in self.digests.items()}
+        moved = {name: str(copy) for name, copy in copies.items() if copy.is_dir()}
+        source, encoder = (
+            name and moved.get(name, name) for name in (self.backbone.source, self.backbone.encoder)
+        )
+        return replace(
+            self,
+            backbone=replace(self.backbone, source=source, encoder=encoder),
+            digests={moved.get(name, name): digest for name, digest in self.digests.items()},
+        )
+
+    def require_unchanged(self) -> None:
+        found = _local_digests(self.backbone)
+        if changed := [name for name, then in self.digests.items() if found.get(name) != then]:
+            raise InputError(
+                f"The base weights in {some_of(changed)} are gone or have changed since this model "
+                "was made. Restore them, or start anew with `dvc repro --force qa-base`."
+            )
+
     def tuned(self, chat: ChatParams, lora: LoraParams, parts: list[str]) -> "Description":
         """This model once `parts` have learnt."""
         adapters = lora if LORA in parts else None
@@ -68,17 +91,25 @@ def _local_digests(params: BackboneParams) -> dict[str, str]:
     }
 
 
+def copy_model(folder: Path, target: Path) -> None:
+    """Make `target` a folder that loads anywhere. A source that is a folder goes with it."""
+    description = Description.read(folder).based_in(folder)
+    description.require_unchanged()
+    for name in [CONFIG, WEIGHTS] if description.learnt else [CONFIG]:
+        shutil.copyfile(folder / name, target / name)
+    for source, digest in description.digests.items():
+        (copy := target / OWN_BASES / digest).mkdir(parents=True)
+        for file in (file for pattern in PATTERNS for file in Path(source).glob(pattern)):
+            shutil.copyfile(file, copy / file.name)
+
+
 def build(description: Description, device: str) -> "tuple[Backbone, dict[str, list[nn.Module]]]":
-    """The base with new adapters, and its parts. Those that learn are float32."""
+    """The base with new adapters, and its parts, for `device` but not yet on it. Those that learn
+    are float32."""
     from manyvoices.qa.backbone import load_backbone
     from manyvoices.training.device import pick_device
 
-    found = _local_digests(description.backbone)
-    if changed := [name for name, then in description.digests.items() if found.get(name) != then]:
-        raise InputError(
-            f"The base weights in {some_of(changed)} are gone or have changed since this model was "
-            "made. Restore them, or start anew with `dvc repro --force qa-base`."
-        )
+    description.require_unchanged()
     backbone = load_backbone(description.backbone, pick_device(device))
     parts = {name: list(modules) for name, modules in backbone.parts().items()}
     if description.lora:
@@ -111,8 +142,10 @@ def load_answerer(
     folder: Path, params: AnswerParams | None = None, device: str = "auto"
 ) -> "ModelAnswerer":
     from manyvoices.qa.answering import ModelAnswerer
+    from manyvoices.training.device import pick_device
 
-    description = Description.read(folder)
+    description = Description.read(folder).based_in(folder)
     backbone, _ = build(description, device)
     load_weights(backbone, folder)
+    backbone.to(pick_device(device))
     return ModelAnswerer(backbone, description.chat, params or AnswerParams())

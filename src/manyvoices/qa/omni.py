@@ -11,7 +11,7 @@ from transformers.processing_utils import ProcessorMixin
 
 from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError
-from manyvoices.qa.backbone import Backbone, Samples
+from manyvoices.qa.backbone import Backbone, Samples, released
 from manyvoices.qa.chat import WORDS, Template
 from manyvoices.qa.model_params import BackboneParams
 from manyvoices.qa.sources import checkpoint_folder
@@ -68,9 +68,8 @@ class Omni(Backbone):
             raise InputError(f"A {params.kind} backbone takes neither encoder nor layers.")
         if params.source is None:
             return cls.random(params, dtype)
-        folder = checkpoint_folder(params.source)
-        model = cls.thinker_class.from_pretrained(folder, dtype=dtype, use_safetensors=True)
-        return cls(params, model, cls.processor_class.from_pretrained(folder))
+        processor = cls.processor_class.from_pretrained(checkpoint_folder(params.source))
+        return cls(params, released(cls.thinker_class, params.source, dtype), processor)
 
     @classmethod
     def random(

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from manyvoices.core.files import digest_of_files
 from manyvoices.core.params import ParamsFile
@@ -21,7 +22,8 @@ def run(params: ParamsFile, name: str) -> None:
     pool, model = Pool.read(pools.folder(settings.pool)), pools.layout.models / settings.model
     answerer = load_answerer(model, device=params.get("compute", ComputeParams).device)
     journals = pools.layout.resume / f"filter-{name}"
-    journal = journals / digest_of_files(*sorted(model.glob("model.*")))
+    code = params.get("out", Path) / "code/qa_filter"
+    journal = journals / digest_of_files(code, *sorted(model.glob("model.*")))
 
     silence = SilenceFilter(answerer, settings.silence_seconds, journal)
     passed = silence.passed(pool.questions, settings.across_orders)

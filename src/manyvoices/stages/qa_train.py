@@ -16,7 +16,7 @@ from manyvoices.qa.pool import Pool
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.qa_params import CORPUS, ENCODINGS, TAUGHT, TRACK, ModelParams, Taught
 from manyvoices.stages.training_job import Job
-from manyvoices.training.params import LoraParams, ScheduleParams
+from manyvoices.training.params import ComputeParams, LoraParams, ScheduleParams
 from manyvoices.training.runner import Task
 from manyvoices.training.weights import save_learnt
 
@@ -32,7 +32,8 @@ def run(params: ParamsFile, name: str) -> None:
         list(params.get(f"{TRACK}.schedules.{own.schedule}", ScheduleParams).rates),
     )
     torch.manual_seed(seed)
-    backbone, parts = checkpoint.build(description, "cpu")  # the runner moves it
+    device = params.get("compute", ComputeParams).device
+    backbone, parts = checkpoint.build(description, device)  # the runner moves it there
     checkpoint.load_weights(backbone, parent)
     if own.gradient_checkpointing:
         backbone.checkpoint_gradients()

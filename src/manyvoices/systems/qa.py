@@ -29,9 +29,9 @@ class Stored(checkpoint.Header):
 
 
 def bundle(folder: Path, model: Path, settings: AnswerParams) -> None:
-    """Fill `folder` with all that `QaSystem.load` needs, apart from the base that it names."""
-    for file in (*model.glob("model.*"), model / lineage.FILE):
-        shutil.copyfile(file, folder / file.name)
+    """Fill `folder` with all that `QaSystem.load` needs, apart from a base on the hub."""
+    checkpoint.copy_model(model, folder)
+    shutil.copyfile(model / lineage.FILE, folder / lineage.FILE)
     write_json(folder / SETTINGS, Stored(FORMAT, settings))
 
 

@@ -20,7 +20,7 @@ from transformers import (
 
 from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError
-from manyvoices.qa.backbone import Backbone, Samples
+from manyvoices.qa.backbone import Backbone, Samples, released
 from manyvoices.qa.chat import WORDS, Template
 from manyvoices.qa.citations import citations
 from manyvoices.qa.model_params import BackboneParams
@@ -175,8 +175,8 @@ def load(params: BackboneParams, dtype: torch.dtype) -> Backbone:
     text, sound = checkpoint_folder(params.source), checkpoint_folder(params.encoder)
     return WhisperLlm(
         params,
-        AutoModelForCausalLM.from_pretrained(text, dtype=dtype, use_safetensors=True),
+        released(AutoModelForCausalLM, params.source, dtype),
         AutoTokenizer.from_pretrained(text),
-        WhisperModel.from_pretrained(sound, dtype=dtype, use_safetensors=True).encoder,
+        released(WhisperModel, params.encoder, dtype).encoder,
         WhisperFeatureExtractor.from_pretrained(sound),
     )
