@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster.hierarchy import cophenet, linkage
+from scipy.spatial.distance import squareform
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.spans import outside
@@ -17,7 +19,7 @@ from manyvoices.longform.backbone import Reply
 from manyvoices.longform.decode_params import DecodeParams, SpeakerParams
 from manyvoices.longform.loops import loop_at_end, segment_loop_at_end
 from manyvoices.longform.pitch import median_pitch
-from manyvoices.longform.speakers import Voices, group_voices
+from manyvoices.longform.speakers import Voices, group_voices, timed_linkage
 from manyvoices.longform.transcriber import Input, Transcriber
 from manyvoices.media.sound import Sound
 from tests.longform import staged
@@ -180,6 +182,19 @@ def test_a_stray_sample_is_no_speaker_and_the_bounds_hold():
     assert len(set(labels)) == len(set(zip(labels[:30], truth, strict=False))) == 3
     assert len(set(group_voices(heard, SpeakerParams(max=2)))) == 2
     assert len(set(group_voices(heard, SpeakerParams(min=5)))) == 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_longer_sample_counts_as_so_many_copies_do_in_scipy(seed):
+    rng = np.random.default_rng(seed)
+    units, seconds = voices(rng.random((20, 8)), 1).embeddings, rng.integers(1, 5, 20)
+    copied = linkage(np.repeat(units, seconds, 0), "average", "cosine")
+    firsts = np.cumsum(seconds) - 1
+    np.testing.assert_allclose(
+        squareform(cophenet(timed_linkage(units, seconds))),
+        squareform(cophenet(copied))[np.ix_(firsts, firsts)],
+        atol=1e-9,
+    )
 
 
 def test_like_voices_are_parted_by_pitch_when_two_are_known_to_speak():

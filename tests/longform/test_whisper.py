@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -12,6 +14,7 @@ from manyvoices.longform.backbones import whisper
 from manyvoices.longform.model_folder import BASE_FILES
 from manyvoices.longform.whisper_search import Stepper
 from manyvoices.longform.whisper_tokens import Draft
+from manyvoices.training.lora import add_lora
 from tests.longform.spoken import WHISPER, conversation
 
 SHAPE = {
@@ -109,6 +112,26 @@ def test_the_loss_is_the_mean_over_clips_of_their_replies_alone(small):
         return torch.nn.functional.cross_entropy(logits[0, 2:], tokens[0, 3:])
 
     torch.testing.assert_close(small.loss(small.collate(CLIPS)), sum(map(plain, CLIPS)) / 3)
+
+
+def test_held_words_are_pulled_to_the_untuned_models(small):
+    tuned, batch = deepcopy(small), small.collate(CLIPS)
+    end, (targets, weights) = small.vocabulary.end, batch.scored()
+    torch.manual_seed(0)
+    adapters = torch.nn.ModuleList(add_lora(tuned.model, tuned.lora_targets, 2, 2, 0))
+    for weight in adapters.parameters():
+        torch.nn.init.normal_(weight, std=0.3)
+
+    def logits(backbone):
+        every = backbone.model(batch.features, decoder_input_ids=batch.tokens[:, :-1]).logits
+        return every[batch.weights[:, 1:] > 0]
+
+    wanted = torch.nn.functional.one_hot(targets, small.model.config.vocab_size).float()
+    text = targets < end
+    wanted[text, :end] = 0.7 * wanted[text, :end] + 0.3 * logits(small)[text, :end].softmax(1)
+    plain = torch.nn.functional.cross_entropy(logits(tuned), wanted, reduction="none") @ weights
+    torch.testing.assert_close(tuned.held_loss(batch, 0.3), plain)
+    assert {w for w in tuned.model.parameters() if w.requires_grad} == set(adapters.parameters())
 
 
 def test_sampled_replies_are_valid_seeded_and_free_of_their_batch(small):

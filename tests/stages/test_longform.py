@@ -77,7 +77,7 @@ def test_a_bad_recording_is_named_and_only_it_is_decoded_again(monkeypatch):
             decode(failing := staged.Scribe(fault))
         assert len(failing.calls[0][1]) == 3
     assert decode(staged.Scribe()) == 1
-    assert not list(Path("out/longform/resume").rglob("*.json"))
+    assert not list(Path("out/longform/resume").iterdir())
 
     longform_score.run(params, "base")
     result = Result.read(Path("out/longform/results/base"))

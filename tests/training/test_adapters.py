@@ -24,6 +24,17 @@ def test_a_stored_adapter_gives_the_same_outputs_merged_or_not(tmp_path):
         load_learnt(fresh.model, tmp_path / "model.safetensors")
 
 
+def test_what_was_adapted_is_logged_once_and_only_in_training(caplog):
+    model = nn.Sequential(nn.Linear(2, 2))
+    with caplog.at_level("INFO", "manyvoices.training.lora"):
+        add_lora(model, ["0"], 1, 1, 0)
+        model(torch.ones(2))
+        assert not caplog.text
+        for _ in range(2):
+            model(torch.ones(2)).sum().backward()
+    assert caplog.text.count("LoRA: 4 weights in 1 layers") == 1
+
+
 def test_one_target_that_matches_nothing_is_an_error():
     model = nn.ModuleDict({"q_proj": nn.Linear(2, 2), "experts": nn.Embedding(2, 2)})
     with pytest.raises(InputError, match=r"experts matches no linear layer.*q_proj"):

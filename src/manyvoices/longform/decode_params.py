@@ -13,7 +13,7 @@ SHORTEST_WINDOW_SECONDS = 5
 class SpeakerParams(Params):
     min: int = Field(1, ge=1, le=MAX_SPEAKERS)
     max: int = Field(MAX_SPEAKERS, ge=1, le=MAX_SPEAKERS)
-    same_voice: float = Field(0.68, gt=0, lt=1)  # groups whose mean cosine is lower stay apart
+    same_voice: float = Field(0.7, gt=0, lt=1)  # groups whose mean cosine is lower stay apart
 
     @model_validator(mode="after")
     def _is_a_range(self) -> Self:

@@ -3,7 +3,7 @@
 import pkgutil
 from typing import Self
 
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from manyvoices.core.errors import some_of
 from manyvoices.core.params import Params
@@ -46,3 +46,4 @@ class ModelParams(ExampleParams):
     set: str
     schedule: str
     gradient_checkpointing: bool = False
+    hold_words: float = Field(0, ge=0, le=1)  # the untuned model's share in each word's target

@@ -54,7 +54,7 @@ def group_voices(
         return np.zeros(len(seconds), np.intp)
 
     points = voices.embeddings
-    tree = Tree(linkage(points[founders], "average", "cosine"), seconds[founders])
+    tree = Tree(timed_linkage(points[founders], seconds[founders]), seconds[founders])
     groups = tree.large(1 - params.same_voice, "distance")
     if len(groups) > params.max:
         groups = tree.exactly(params.max)
@@ -64,6 +64,36 @@ def group_voices(
         points = voices.with_manner()
         groups = Tree(linkage(points[founders], "ward"), seconds[founders]).exactly(least)
     return _assign(points, seconds, [founders[group] for group in groups], apart)
+
+
+def timed_linkage(units: Floats, seconds: Floats) -> Floats:
+    """SciPy's average linkage by cosine, but with each sample weighed by its length. Otherwise the
+    poor embeddings of short segments outvote the good ones, the more so the finer speech is cut."""
+    count = len(units)
+    means, weights = np.array(units), np.array(seconds, float)
+    nodes, sizes, heights = np.arange(count), np.ones(count), np.zeros(count)
+    merges: list[tuple[float, ...]] = []
+    chain: list[int] = []  # each is nearest to the one before
+    while len(merges) < count - 1:
+        chain = chain or [int(weights.argmax())]
+        last = chain[-1]
+        # The mean cosine between two groups is the product of their means.
+        distances = np.where(weights > 0, 1 - means @ means[last], np.inf)
+        distances[last] = np.inf
+        if (nearest := int(distances.argmin())) not in chain:
+            chain.append(nearest)
+            continue
+        pair = [chain.pop(), other := chain.pop()]
+        heights[last], sizes[last] = max(distances[other], *heights[pair]), sizes[pair].sum()
+        merges.append((*nodes[pair], heights[last], sizes[last]))
+        means[last] = np.average(means[pair], 0, weights[pair])
+        weights[pair], nodes[last] = (weights[pair].sum(), 0), count + len(merges) - 1
+
+    table = np.array(merges)
+    order = np.argsort(table[:, 2], kind="stable")
+    renamed = np.concatenate([np.arange(count), count + np.argsort(order)])
+    table[:, :2] = np.sort(renamed[table[:, :2].astype(int)])
+    return table[order]
 
 
 @dataclass(frozen=True)

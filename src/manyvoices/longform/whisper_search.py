@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
 from manyvoices.longform.backbone import Clip, Reply
 from manyvoices.longform.whisper_tokens import Draft, Vocabulary
@@ -24,31 +23,35 @@ class Stepper:
         self.heads, config = model.config.decoder_attention_heads, model.config
         self.rows, self.position = len(features), 0
 
-        def cache(positions: int) -> Tensor:
-            """(layers, keys or values, rows, heads, positions, width)"""
-            shape = (self.rows, self.heads, positions, config.d_model // self.heads)
-            return features.new_empty(config.decoder_layers, 2, *shape)
-
-        self.heard = cache(config.max_source_positions)
-        self.written = cache(config.max_target_positions)
+        layers, width = config.decoder_layers, config.d_model // self.heads
+        rows, heard, written = (
+            (self.rows, self.heads),
+            config.max_source_positions,
+            config.max_target_positions,
+        )
+        # Reading the window's keys is much of a step, and is quickest along their positions.
+        self.heard_keys = features.new_empty(layers, *rows, width, heard).mT
+        self.heard_values = features.new_empty(layers, *rows, heard, width)
+        self.written = features.new_empty(layers, 2, *rows, written, width)  # keys, then values
         for row, window in enumerate(features):
             states = model.model.encoder(window[None]).last_hidden_state
-            for layer, heard in zip(self.decoder.layers, self.heard, strict=True):
-                heard[0, row] = self._by_head(layer.encoder_attn.k_proj(states))[0]
-                heard[1, row] = self._by_head(layer.encoder_attn.v_proj(states))[0]
+            for depth, layer in enumerate(self.decoder.layers):
+                self.heard_keys[depth, row] = self._by_head(layer.encoder_attn.k_proj(states))[0]
+                self.heard_values[depth, row] = self._by_head(layer.encoder_attn.v_proj(states))[0]
 
     def step(self, tokens: Sequence[int]) -> Tensor:
         """(rows, vocabulary) logits for what follows each row's newest token."""
         rows, at, decoder = self.rows, self.position, self.decoder
-        newest = torch.tensor(tokens, device=self.heard.device)[:, None]
+        newest = torch.tensor(tokens, device=self.written.device)[:, None]
         x = decoder.embed_tokens(newest) + decoder.embed_positions.weight[at]
-        for layer, written, heard in zip(decoder.layers, self.written, self.heard, strict=True):
+        caches = self.written, self.heard_keys, self.heard_values
+        for layer, written, keys, values in zip(decoder.layers, *caches, strict=True):
             own, normed = layer.self_attn, layer.self_attn_layer_norm(x)
             written[0, :rows, :, at : at + 1] = self._by_head(own.k_proj(normed))
             written[1, :rows, :, at : at + 1] = self._by_head(own.v_proj(normed))
-            x = x + self._attend(own, normed, written[:, :rows, :, : at + 1])
+            x = x + self._attend(own, normed, *written[:, :rows, :, : at + 1])
             normed = layer.encoder_attn_layer_norm(x)
-            x = x + self._attend(layer.encoder_attn, normed, heard[:, :rows])
+            x = x + self._attend(layer.encoder_attn, normed, keys[:rows], values[:rows])
             x = x + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(x))))
         self.position += 1
         # For a few rows on a CPU, this order of factors is up to three times as quick.
@@ -59,14 +62,16 @@ class Stepper:
         """The last row takes its place."""
         self.rows -= 1
         if row != self.rows:
-            self.heard[:, :, row] = self.heard[:, :, self.rows]
+            for heard in (self.heard_keys, self.heard_values):
+                heard[:, row] = heard[:, self.rows]
             self.written[:, :, row] = self.written[:, :, self.rows]
 
     def _by_head(self, x: Tensor) -> Tensor:
         return x.view(*x.shape[:2], self.heads, -1).transpose(1, 2)
 
-    def _attend(self, attention: Any, x: Tensor, cache: Tensor) -> Tensor:
-        mixed = scaled_dot_product_attention(self._by_head(attention.q_proj(x)), cache[0], cache[1])
+    def _attend(self, attention: Any, x: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        query = self._by_head(attention.q_proj(x) * attention.scaling)
+        mixed = (query @ keys.mT).softmax(-1) @ values
         out: Tensor = attention.out_proj(mixed.transpose(1, 2).flatten(2))
         return out
 

@@ -7,8 +7,10 @@ from typing import cast
 import torch
 from transformers import PreTrainedModel
 
+from manyvoices.core.errors import InputError
 from manyvoices.core.params import ParamsFile
 from manyvoices.longform import checkpoint
+from manyvoices.longform.backbones.whisper import Whisper
 from manyvoices.longform.examples import Examples
 from manyvoices.longform.model_folder import read_model
 from manyvoices.longform.model_params import ModelParams
@@ -31,6 +33,11 @@ def run(params: ParamsFile, name: str) -> None:
 
     parent = layout.models / own.backbone
     backbone = checkpoint.load(parent, torch.device("cpu"), "bfloat16" if mixed else "float32")
+    loss = backbone.loss
+    if own.hold_words:
+        if not isinstance(backbone, Whisper):
+            raise InputError(f"{TRACK}.models.{name}.hold_words is for Whisper only. Remove it.")
+        loss = partial(backbone.held_loss, hold=own.hold_words)
     recordings = [pair for part in data.params.parts for pair in data.recordings(part)]
     examples = Examples(
         recordings, backbone, own, costs_in_seconds=schedule.batch_seconds is not None
@@ -40,9 +47,7 @@ def run(params: ParamsFile, name: str) -> None:
     if own.gradient_checkpointing:
         cast(PreTrainedModel, backbone.model).activation_checkpointing_enable()
     # The adapters come last, so that those inside a frozen part still get their dropout.
-    task = Task(
-        name, backbone.model, {**backbone.frozen(), "lora": adapters}, backbone.loss, examples
-    )
+    task = Task(name, backbone.model, {**backbone.frozen(), "lora": adapters}, loss, examples)
 
     settings = own.model_dump(exclude={"schedule"}) | {"lora": lora, "examples": examples.fitting}
     code = params.get("out", Path) / "code/longform_train"

@@ -2,11 +2,12 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
-from torch import nn
+from torch import Tensor, nn
 
 from manyvoices.core.errors import InputError, some_of
 
@@ -19,6 +20,7 @@ def add_lora(
     """Adapt each linear layer whose whole name matches a target, and freeze all else.
 
     Returns the adapters, as a part for the runner. They are float32 whatever the model is.
+    What was adapted is logged at the first gradient, and so only in training.
     """
     linear = [name for name, module in model.named_modules() if isinstance(module, nn.Linear)]
     chosen: set[str] = set()
@@ -46,8 +48,28 @@ def add_lora(
         for part in (layer.lora_dropout, layer.lora_A, layer.lora_B)
     ).float()
     count = sum(weight.numel() for weight in adapters.parameters())
-    log.info("LoRA: %d weights in %d layers, %s", count, len(chosen), some_of(_kinds(chosen)))
+    summary = f"{count} weights in {len(chosen)} layers, {some_of(_kinds(chosen))}"
+
+    def announce(_gradient: Tensor) -> None:
+        log.info("LoRA: %s", summary)
+        for hook in hooks:
+            hook.remove()
+
+    hooks = [weight.register_hook(announce) for weight in adapters.parameters()]
     return list(adapters)
+
+
+@contextmanager
+def without_lora(model: nn.Module) -> Iterator[None]:
+    """The model computes as its base does meanwhile."""
+    layers = [layer for layer in model.modules() if isinstance(layer, LoraLayer)]
+    for layer in layers:
+        layer.enable_adapters(False)
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.enable_adapters(True)
 
 
 def merge_lora(model: nn.Module) -> None:

@@ -22,6 +22,7 @@ from manyvoices.core.types import Transcript
 from manyvoices.longform.backbone import Clip, Reply
 from manyvoices.longform.whisper_search import Stepper, search
 from manyvoices.longform.whisper_tokens import LAST_TICK, WINDOW_SECONDS, Vocabulary
+from manyvoices.training.lora import without_lora
 from manyvoices.training.reply_loss import reply_loss
 
 
@@ -29,6 +30,11 @@ class Batch(NamedTuple):
     features: Tensor  # (clips, mels, frames)
     tokens: Tensor  # (clips, positions): prompt, reply and padding
     weights: Tensor  # the same shape; 0 outside the reply
+
+    def scored(self) -> tuple[Tensor, Tensor]:
+        """The replies' tokens and their weights, in one row."""
+        chosen = self.weights > 0
+        return self.tokens[chosen], self.weights[chosen]
 
 
 class Whisper:
@@ -58,14 +64,30 @@ class Whisper:
         return Batch(self._features(clips), pad_sequence(tokens, True), pad_sequence(weights, True))
 
     def loss(self, batch: Batch) -> Tensor:
-        hidden = self.model.model(
-            batch.features.to(self.model.dtype),
-            decoder_input_ids=batch.tokens[:, :-1],
-            use_cache=False,
+        hidden = self._hidden(batch, self._heard(batch))
+        return reply_loss(hidden, self.model.proj_out, *batch.scored())
+
+    def held_loss(self, batch: Batch, hold: float) -> Tensor:
+        """`loss` with each text token's target moved, by the share `hold`, to the untuned model's
+        own choice among text tokens. Times, and whether text comes next, are learnt in full."""
+        heard, head, end = self._heard(batch), self.model.proj_out, self.vocabulary.end
+        targets, weights = batch.scored()
+        with torch.no_grad(), without_lora(self.model):
+            untuned = head(self._hidden(batch, heard))[:, :end].softmax(1)
+        log_p = head(self._hidden(batch, heard)).float().log_softmax(1)
+        own, held = log_p.gather(1, targets[:, None])[:, 0], (untuned * log_p[:, :end]).sum(1)
+        loss: Tensor = -(weights * own.lerp(held, hold * (targets < end).float())).sum()
+        return loss
+
+    def _heard(self, batch: Batch) -> Any:
+        return self.model.model.encoder(batch.features.to(self.model.dtype)).last_hidden_state
+
+    def _hidden(self, batch: Batch, heard: Tensor) -> Tensor:
+        """The states from which the scored tokens are foretold."""
+        hidden: Tensor = self.model.model.decoder(
+            batch.tokens[:, :-1], encoder_hidden_states=heard, use_cache=False
         ).last_hidden_state
-        targets, weights = batch.tokens[:, 1:], batch.weights[:, 1:]
-        scored = weights > 0
-        return reply_loss(hidden[scored], self.model.proj_out, targets[scored], weights[scored])
+        return hidden[batch.weights[:, 1:] > 0]
 
     @torch.inference_mode()
     def decode(self, clips: Sequence[Clip], temperature: float = 0, seed: int = 0) -> list[Reply]:
