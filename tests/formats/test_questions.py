@@ -26,6 +26,11 @@ def read(tmp_path):
     return read
 
 
+def test_a_fault_in_a_recordings_row_names_the_question(read):
+    with pytest.raises(InputError, match="line 1, question 2: options: Field required"):
+        read({"path": PATH, "questions": [ASKED, {"question_stem": "Qui ?"}]})
+
+
 @pytest.mark.parametrize(
     "folder", ["Eng_British", "british", "English/British/0598", "french (canada)", "THAI", "calls"]
 )

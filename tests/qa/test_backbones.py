@@ -67,13 +67,22 @@ def test_a_bundle_needs_no_folder_but_its_own(tmp_path):
     assert system.answerer.answer(noise(1), QUESTIONS) == expected
 
 
-def test_a_checkpoint_that_lacks_weights_is_refused(tmp_path):
+def test_a_checkpoint_of_another_kind_or_without_all_weights_is_refused(tmp_path):
     release(tiny("qwen3_omni"), tmp_path)
     weights = load_file(tmp_path / "model.safetensors")
     kept = {name: weight for name, weight in weights.items() if "audio_tower.proj1" not in name}
     save_file(kept, tmp_path / "model.safetensors")
+
+    def load(kind):
+        load_backbone(BackboneParams(kind, str(tmp_path)), torch.device("cpu"))
+
     with pytest.raises(InputError, match=r"lacks weights .*proj1"):
-        load_backbone(BackboneParams("qwen3_omni", str(tmp_path)), torch.device("cpu"))
+        load("qwen3_omni")
+    with pytest.raises(InputError, match="is a qwen3_omni_moe model"):
+        load("qwen25_omni")
+    (tmp_path / "model.safetensors").write_bytes(b"half a download")
+    with pytest.raises(InputError, match="Cannot read the weights"):
+        load("qwen3_omni")
 
 
 @pytest.mark.parametrize(("kind", "rate"), [("qwen3_omni", 13), ("qwen25_omni", 25)])

@@ -78,8 +78,10 @@ def read_questions(path: Path) -> list[Question]:
     questions: list[Question] = []
     counts: Counter[str] = Counter()
     for place, row in _rows(path):
+        where = place
         try:
-            for fields in _flattened(row):
+            for number, fields in enumerate(_flattened(row), 1):
+                where = f"{place}, question {number}" if "questions" in row else place
                 asked = _Asked.model_validate(fields)
                 recording = asked.session_id or recording_at(asked.path)
                 counts[recording] += 1
@@ -87,7 +89,7 @@ def read_questions(path: Path) -> list[Question]:
                 questions.append(_question(asked, recording, name))
         except ValueError as error:
             cause = describe(error) if isinstance(error, ValidationError) else error
-            raise InputError(f"{path}, {place}: {cause}. See docs/qa-data.md.") from None
+            raise InputError(f"{path}, {where}: {cause}. See docs/qa-data.md.") from None
     if not questions:
         raise InputError(f"{path} holds no question. See docs/qa-data.md.")
     uses = Counter(question.key for question in questions)

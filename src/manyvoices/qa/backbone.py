@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from manyvoices.core.clock import SAMPLE_RATE, to_samples
@@ -144,12 +145,12 @@ class Backbone(nn.Module, ABC):
 
 def released(kind: Any, source: str, dtype: torch.dtype) -> Any:
     """The model of class `kind`, for which transformers would draw missing weights at random."""
-    model, loaded = kind.from_pretrained(
-        checkpoint_folder(source),
-        dtype=dtype,
-        use_safetensors=True,
-        output_loading_info=True,
-    )
+    try:
+        model, loaded = kind.from_pretrained(
+            checkpoint_folder(source), dtype=dtype, use_safetensors=True, output_loading_info=True
+        )
+    except SafetensorError as error:
+        raise InputError(f"Cannot read the weights of {source}: {error}. Restore them.") from None
     if missing := sorted(loaded["missing_keys"]):
         raise InputError(
             f"{source} lacks weights of a {type(model).__name__}: {some_of(missing, 3)}. "

@@ -14,7 +14,7 @@ from manyvoices.core.errors import InputError
 from manyvoices.qa.backbone import Backbone, Samples, released
 from manyvoices.qa.chat import WORDS, Template
 from manyvoices.qa.model_params import BackboneParams
-from manyvoices.qa.sources import checkpoint_folder
+from manyvoices.qa.sources import folder_of_type
 
 MARKS = ("image", "audio", "video", "vision_bos", "vision_eos", "audio_bos", "audio_eos")
 TINY_TEMPLATE = (
@@ -68,7 +68,8 @@ class Omni(Backbone):
             raise InputError(f"A {params.kind} backbone takes neither encoder nor layers.")
         if params.source is None:
             return cls.random(params, dtype)
-        processor = cls.processor_class.from_pretrained(checkpoint_folder(params.source))
+        folder = folder_of_type(params.source, cls.thinker_class.config_class.model_type)
+        processor = cls.processor_class.from_pretrained(folder)
         return cls(params, released(cls.thinker_class, params.source, dtype), processor)
 
     @classmethod

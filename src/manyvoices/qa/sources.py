@@ -1,14 +1,20 @@
 """The released checkpoints that a backbone is made of."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
+from manyvoices.core.files import read_json
 from manyvoices.core.hub import fetch, pinned
 from manyvoices.qa.model_params import BackboneParams
 
 BASE_WEIGHTS = "model*.safetensors"
 PATTERNS = [BASE_WEIGHTS, "*.json", "*.jinja", "merges.txt"]
+
+
+@dataclass(frozen=True)
+class _Config:
+    model_type: str
 
 
 def checkpoint_folder(source: str) -> Path:
@@ -17,6 +23,17 @@ def checkpoint_folder(source: str) -> Path:
         raise InputError(
             f"{source} has no config.json with safetensors weights. "
             "Give a checkpoint in the format of transformers."
+        )
+    return folder
+
+
+def folder_of_type(source: str, model_type: str) -> Path:
+    """Given another type's checkpoint, transformers would first build a model of default size."""
+    folder = checkpoint_folder(source)
+    found = read_json(folder / "config.json", _Config).model_type
+    if found.removesuffix("_thinker") != model_type.removesuffix("_thinker"):
+        raise InputError(
+            f"{source} is a {found} model, not {model_type}. Check the backbone's kind and sources."
         )
     return folder
 

@@ -24,7 +24,7 @@ from manyvoices.qa.backbone import Backbone, Samples, released
 from manyvoices.qa.chat import WORDS, Template
 from manyvoices.qa.citations import citations
 from manyvoices.qa.model_params import BackboneParams
-from manyvoices.qa.sources import checkpoint_folder
+from manyvoices.qa.sources import checkpoint_folder, folder_of_type
 
 AUDIO = "\0audio\0"  # stands for the sound while the template is rendered
 POOLED = 20  # of the encoder's frames make one position
@@ -172,7 +172,7 @@ def _seconds(time: str) -> float:
 def load(params: BackboneParams, dtype: torch.dtype) -> Backbone:
     if params.source is None or params.encoder is None:
         raise InputError("A whisper_llm backbone needs a chat model as source, and an encoder.")
-    text, sound = checkpoint_folder(params.source), checkpoint_folder(params.encoder)
+    text, sound = checkpoint_folder(params.source), folder_of_type(params.encoder, "whisper")
     return WhisperLlm(
         params,
         released(AutoModelForCausalLM, params.source, dtype),
