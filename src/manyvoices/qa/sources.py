@@ -1,20 +1,14 @@
 """The released checkpoints that a backbone is made of."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import read_json
 from manyvoices.core.hub import fetch, pinned
 from manyvoices.qa.model_params import BackboneParams
 
 BASE_WEIGHTS = "model*.safetensors"
 PATTERNS = [BASE_WEIGHTS, "*.json", "*.jinja", "merges.txt"]
-
-
-@dataclass(frozen=True)
-class _Config:
-    model_type: str
 
 
 def checkpoint_folder(source: str) -> Path:
@@ -29,8 +23,10 @@ def checkpoint_folder(source: str) -> Path:
 
 def folder_of_type(source: str, model_type: str) -> Path:
     """Given another type's checkpoint, transformers would first build a model of default size."""
+    from transformers import PreTrainedConfig
+
     folder = checkpoint_folder(source)
-    found = read_json(folder / "config.json", _Config).model_type
+    found = PreTrainedConfig.get_config_dict(folder)[0].get("model_type", "nameless")
     if found.removesuffix("_thinker") != model_type.removesuffix("_thinker"):
         raise InputError(
             f"{source} is a {found} model, not {model_type}. Check the backbone's kind and sources."
