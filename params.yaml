@@ -1,5 +1,5 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: a0b493651180
+# As written: 39b26f0a8675
 profile: demo
 out: outputs/demo
 code: src/manyvoices
@@ -278,9 +278,10 @@ longform:
   backbones:
     base: {kind: whisper, source: openai/whisper-tiny}
   models:
-    lora: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: false, crop: false, mask: true}
+    lora: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: false, crop: false, mask: true,
+      hold_words: 0.4}
     lora-crop: {backbone: base, set: train, schedule: tuning, gradient_checkpointing: false, crop: true,
-      mask: true}
+      mask: true, hold_words: 0.4}
   lora: {rank: 16, alpha: 32, dropout: 0}
   schedules:
     tuning:
@@ -303,7 +304,7 @@ longform:
     temperatures: [0.2, 0.3, 0.4]
     seed: 0
     gap_seconds: 1.5
-    speakers: {min: 2, max: 2, same_voice: 0.68}
+    speakers: {min: 2, max: 2, same_voice: 0.7}
   decodings:
     base: {model: base}
     lora: {model: lora}

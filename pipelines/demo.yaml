@@ -204,8 +204,8 @@ longform:
   backbones:
     base!: {kind: whisper, source: openai/whisper-tiny}
   models:
-    lora: {gradient_checkpointing: false, mask: true}
-    lora-crop: {gradient_checkpointing: false, mask: true}
+    lora: {gradient_checkpointing: false, mask: true, hold_words: 0.4}
+    lora-crop: {gradient_checkpointing: false, mask: true, hold_words: 0.4}
   lora: {rank: 16, alpha: 32, dropout: 0}
   schedules:
     # Short, since the sentences are formulaic and would bias the decoder on real speech.

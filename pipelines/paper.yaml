@@ -231,7 +231,7 @@ longform:
     temperatures: [0.2, 0.3, 0.4]
     seed: 0
     gap_seconds: 1.5
-    speakers: {min: 2, max: 2, same_voice: 0.68}
+    speakers: {min: 2, max: 2, same_voice: 0.7}
   decodings:
     base: {model: base}
     lora: {model: lora}

@@ -87,8 +87,8 @@ mlcslm:
 
 longform:
   backbones:
-    base!: {kind: vibevoice, random: {hidden_size: 32, max_position_embeddings: 1024}}
-  lora: {rank: 4, alpha: 16, dropout: 0.05}
+    base!: {kind: vibevoice, random: {hidden_size: 64, max_position_embeddings: 1024}}
+  lora: {rank: 8, alpha: 16, dropout: 0.05}
   schedules:
     tuning!: {steps: 24, batch_size: 1, global_batch: 2, rates: {lora: 1.0e-2}, warmup_steps: 1, decay: linear, ema_decay: 0.5}
   optimiser: {precision: 32-true}

@@ -133,7 +133,7 @@ def test_a_checkpoint_that_lacks_weights_or_is_of_another_kind_is_refused(adapte
     weights = load_file("published/model.safetensors")
     del weights[next(name for name in weights if "lm_head" in name)]
     save_file(weights, "published/model.safetensors")
-    with pytest.raises(InputError, match="lacks the weights lm_head"):
+    with pytest.raises(InputError, match=r"lacks weights of .*: lm_head"):
         checkpoint.load("published", CPU, "float32")
     with pytest.raises(InputError, match="vibevoice model, not whisper"):
         pin(BackboneParams(kind="whisper", source="published"), 0)

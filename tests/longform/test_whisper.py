@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.hub import fetch
+from manyvoices.core.hub import CHECKPOINT_FILES, fetch
 from manyvoices.core.types import Segment
 from manyvoices.longform.backbone import Clip
 from manyvoices.longform.backbones import whisper
-from manyvoices.longform.model_folder import BASE_FILES
 from manyvoices.longform.whisper_search import Stepper
 from manyvoices.longform.whisper_tokens import Draft
 from manyvoices.training.lora import add_lora
@@ -42,7 +41,7 @@ def small(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def published():
-    return whisper.load(fetch(WHISPER, BASE_FILES), "float32")
+    return whisper.load(fetch(WHISPER, CHECKPOINT_FILES), "float32")
 
 
 def drafted(vocabulary, tokens, seconds=30):

@@ -31,8 +31,8 @@ def test_a_misspelt_key_stops_the_run_before_any_output_is_touched(project):
         ),
         (
             "src/manyvoices/scoring/qa.py",
-            "\nimport ",
-            "\n# changed\nimport ",
+            "\nfrom typing",
+            "\n# changed\nfrom typing",
             {"qa-silence@silent", "qa-score@tagged", "qa-score@silent"},
         ),
     ],

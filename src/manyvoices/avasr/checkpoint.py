@@ -15,16 +15,11 @@ from manyvoices.avasr.tokenizer import FILE as TOKENIZER
 from manyvoices.avasr.tokenizer import load_tokenizer, save_tokenizer
 from manyvoices.avasr.visual import VisualEncoder
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import Header, read_versioned, write_json
 
 FORMAT = 1
 CONFIG, WEIGHTS = "model.json", "model.safetensors"
 FILES = (CONFIG, WEIGHTS, TOKENIZER)
-
-
-@dataclass(frozen=True)
-class Header:
-    format: int
 
 
 @dataclass(frozen=True)
@@ -46,8 +41,7 @@ def save_model(folder: Path, model: AVParakeet, tokenizer: Tokenizer) -> None:
 def load_model(folder: Path) -> tuple[AVParakeet, Tokenizer]:
     if absent := [name for name in FILES if not (folder / name).is_file()]:
         raise InputError(f"{folder} lacks {some_of(absent)}. Give the folder of a trained model.")
-    check_format(read_json(folder / CONFIG, Header).format, FORMAT, folder / CONFIG)
-    model = AVParakeet(read_json(folder / CONFIG, Stored).model)
+    model = AVParakeet(read_versioned(folder / CONFIG, Stored, FORMAT).model)
     load_weights(folder, model)
     return model.eval(), load_tokenizer(folder)
 
@@ -58,8 +52,7 @@ def save_visual(folder: Path, encoder: VisualEncoder) -> None:
 
 
 def load_visual(folder: Path) -> VisualEncoder:
-    check_format(read_json(folder / CONFIG, Header).format, FORMAT, folder / CONFIG)
-    encoder = VisualEncoder(read_json(folder / CONFIG, StoredVisual).visual)
+    encoder = VisualEncoder(read_versioned(folder / CONFIG, StoredVisual, FORMAT).visual)
     load_weights(folder, encoder)
     return encoder.eval()
 

@@ -9,6 +9,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -89,6 +90,17 @@ def check_format(found: int, known: int, source: object) -> None:
             f"{source} has format {found}, and this release reads format {known}. "
             "Upgrade manyvoices."
         )
+
+
+@dataclass(frozen=True)
+class Header:
+    format: int
+
+
+def read_versioned(path: Path, shape: type[T], known: int) -> T:
+    """The format is checked first, since a later one need not fit `shape`."""
+    check_format(read_json(path, Header).format, known, path)
+    return read_json(path, shape)
 
 
 def natural_order(name: str) -> list[str | int]:

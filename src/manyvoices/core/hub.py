@@ -1,9 +1,14 @@
 """Files of published models, from a folder or from the Hugging Face hub."""
 
 import re
+import shutil
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
+
+# Of a checkpoint in transformers' format.
+WEIGHT_FILES = ["model.safetensors", "model-*.safetensors"]
+CHECKPOINT_FILES = [*WEIGHT_FILES, "*.json", "*.jinja", "*.txt"]
 
 
 def fetch(source: str, patterns: list[str]) -> Path:
@@ -48,3 +53,17 @@ def _cached(repository: str, revision: str, patterns: list[str]) -> Path | None:
 def pinned(source: str, folder: Path) -> str:
     """`source` at the very revision that `fetch` gave as `folder`. A path stays as it is."""
     return source if Path(source).exists() else f"{source.partition('@')[0]}@{folder.name}"
+
+
+def weight_files(checkpoint: Path) -> list[Path]:
+    return _matching(checkpoint, WEIGHT_FILES)
+
+
+def copy_checkpoint(checkpoint: Path, target: Path) -> None:
+    target.mkdir(parents=True)
+    for file in _matching(checkpoint, CHECKPOINT_FILES):
+        shutil.copyfile(file, target / file.name)
+
+
+def _matching(folder: Path, patterns: list[str]) -> list[Path]:
+    return sorted(file for pattern in patterns for file in folder.glob(pattern))

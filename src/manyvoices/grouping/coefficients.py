@@ -4,16 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.grouping.params import FusedParams, GroupingParams
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("coefficients.json")
-
-
-@dataclass(frozen=True)
-class _Header:
-    format: int
 
 
 @dataclass(frozen=True)
@@ -24,8 +19,7 @@ class Coefficients:
 
     @classmethod
     def read(cls, path: Path) -> "Coefficients":
-        check_format(read_json(path, _Header).format, FORMAT, path)
-        stored = read_json(path, cls)
+        stored = read_versioned(path, cls, FORMAT)
         if unfitted := [name for name, one in stored.groupings.items() if not one.is_fitted]:
             raise InputError(f"{path} lacks the fitted values of {some_of(unfitted)}. Fit again.")
         return stored

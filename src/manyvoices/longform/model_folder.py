@@ -11,8 +11,14 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import check_format, digest_of_files, read_json, write_json
-from manyvoices.core.hub import fetch, pinned
+from manyvoices.core.files import (
+    Header,
+    digest_of_files,
+    read_json,
+    read_versioned,
+    write_json,
+)
+from manyvoices.core.hub import CHECKPOINT_FILES, copy_checkpoint, fetch, pinned, weight_files
 from manyvoices.longform.model_params import BackboneParams, kinds
 from manyvoices.training.params import LoraParams
 
@@ -23,8 +29,6 @@ if TYPE_CHECKING:
 FORMAT = 1
 CONFIG, ADAPTER = "model.json", "model.safetensors"
 OWN_BASE = "base"  # in a copy of a model, the base that came from a local folder
-BASE_WEIGHTS = ["model.safetensors", "model-*.safetensors"]
-BASE_FILES = [*BASE_WEIGHTS, "*.json", "*.jinja", "*.txt"]
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,6 @@ class Base:
     def __str__(self) -> str:
         name = self.source or f"random {self.kind}"
         return f"{name}#{self.digest}" if self.digest else name
-
-
-@dataclass(frozen=True)
-class Header:
-    format: int
 
 
 @dataclass(frozen=True)
@@ -65,8 +64,7 @@ def write_model(folder: Path, base: Base, lora: LoraParams | None = None) -> Non
 
 
 def read_model(folder: Path) -> Stored:
-    check_format(read_json(folder / CONFIG, Header).format, FORMAT, folder / CONFIG)
-    return read_json(folder / CONFIG, Stored)
+    return read_versioned(folder / CONFIG, Stored, FORMAT)
 
 
 def copy_model(folder: Path, target: Path) -> None:
@@ -76,10 +74,8 @@ def copy_model(folder: Path, target: Path) -> None:
     for name in [CONFIG, ADAPTER] if stored.lora else [CONFIG]:
         shutil.copyfile(folder / name, target / name)
     if stored.base.source and stored.base.digest:
-        (target / OWN_BASE).mkdir()
         with base_files(stored.base, folder) as files:
-            for file in _matching(files, BASE_FILES):
-                shutil.copyfile(file, target / OWN_BASE / file.name)
+            copy_checkpoint(files, target / OWN_BASE)
 
 
 def backbone_module(kind: str) -> ModuleType:
@@ -104,7 +100,7 @@ def pin(params: BackboneParams, seed: int) -> Base:
             return replace(base, digest=_digest(files))
     if (kind := kind_of(params.source)) != params.kind:
         raise InputError(f"{params.source} is a {kind} model, not {params.kind}. Change its kind.")
-    files = fetch(params.source, BASE_FILES)
+    files = fetch(params.source, CHECKPOINT_FILES)
     digest = _digest(files) if Path(params.source).exists() else None
     return Base(kind, pinned(params.source, files), digest=digest)
 
@@ -117,7 +113,7 @@ def base_files(base: Base, model: Path | None = None) -> Iterator[Path]:
             files = Path(scratch)
             backbone_module(base.kind).write_random(files, base.random, base.seed)
         elif base.digest is None:
-            files = fetch(base.source, BASE_FILES)
+            files = fetch(base.source, CHECKPOINT_FILES)
         else:
             files = model / OWN_BASE if model and (model / OWN_BASE).is_dir() else Path(base.source)
         if base.digest and _digest(files) != base.digest:
@@ -128,12 +124,8 @@ def base_files(base: Base, model: Path | None = None) -> Iterator[Path]:
         yield files
 
 
-def _matching(folder: Path, patterns: list[str]) -> list[Path]:
-    return sorted(file for pattern in patterns for file in folder.glob(pattern))
-
-
 def _digest(files: Path) -> str:
-    if weights := _matching(files, BASE_WEIGHTS):
+    if weights := weight_files(files):
         return digest_of_files(*weights)
     raise InputError(
         f"There is no model.safetensors in {files}. Put the base model there, as "

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from manyvoices.core.clock import SAMPLE_RATE, to_samples
@@ -16,7 +15,6 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.qa import attention
 from manyvoices.qa.chat import Template
 from manyvoices.qa.model_params import BackboneParams
-from manyvoices.qa.sources import checkpoint_folder
 
 if TYPE_CHECKING:
     # They are imported by their kind. Naming them here puts them in the stages' code listings.
@@ -141,22 +139,6 @@ class Backbone(nn.Module, ABC):
         )
         states: Tensor = output.last_hidden_state[0]
         return states
-
-
-def released(kind: Any, source: str, dtype: torch.dtype) -> Any:
-    """The model of class `kind`, for which transformers would draw missing weights at random."""
-    try:
-        model, loaded = kind.from_pretrained(
-            checkpoint_folder(source), dtype=dtype, use_safetensors=True, output_loading_info=True
-        )
-    except SafetensorError as error:
-        raise InputError(f"Cannot read the weights of {source}: {error}. Restore them.") from None
-    if missing := sorted(loaded["missing_keys"]):
-        raise InputError(
-            f"{source} lacks weights of a {type(model).__name__}: {some_of(missing, 3)}. "
-            "Check the backbone's kind and source, or download it again."
-        )
-    return model
 
 
 def load_backbone(params: BackboneParams, device: torch.device) -> Backbone:

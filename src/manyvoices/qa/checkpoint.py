@@ -9,9 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import check_format, digest_of_files, read_json, write_json
+from manyvoices.core.files import (
+    digest_of_files,
+    read_versioned,
+    write_json,
+)
+from manyvoices.core.hub import copy_checkpoint, weight_files
 from manyvoices.qa.model_params import AnswerParams, BackboneParams, ChatParams
-from manyvoices.qa.sources import BASE_WEIGHTS, PATTERNS, with_pinned_sources
+from manyvoices.qa.sources import with_pinned_sources
 from manyvoices.training.params import LoraParams
 
 if TYPE_CHECKING:
@@ -24,11 +29,6 @@ FORMAT = 1
 CONFIG, WEIGHTS = "model.json", "model.safetensors"
 LORA = "lora"
 OWN_BASES = "base"  # in a copy of a model: each source that was a folder, under its digest
-
-
-@dataclass(frozen=True)
-class Header:
-    format: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +49,7 @@ class Description:
     def read(cls, folder: Path) -> "Description":
         if not (folder / CONFIG).is_file():
             raise InputError(f"{folder} has no {CONFIG}. Give the folder of a qa model.")
-        check_format(read_json(folder / CONFIG, Header).format, FORMAT, folder / CONFIG)
-        return read_json(folder / CONFIG, cls)
+        return read_versioned(folder / CONFIG, cls, FORMAT)
 
     def write(self, folder: Path) -> None:
         write_json(folder / CONFIG, self)
@@ -85,7 +84,7 @@ class Description:
 def _local_digests(params: BackboneParams) -> dict[str, str]:
     """What pins the sources that are folders, and so have no revision."""
     return {
-        name: digest_of_files(*sorted(Path(name).glob(BASE_WEIGHTS)))
+        name: digest_of_files(*weight_files(Path(name)))
         for name in (params.source, params.encoder)
         if name and Path(name).is_dir()
     }
@@ -98,9 +97,7 @@ def copy_model(folder: Path, target: Path) -> None:
     for name in [CONFIG, WEIGHTS] if description.learnt else [CONFIG]:
         shutil.copyfile(folder / name, target / name)
     for source, digest in description.digests.items():
-        (copy := target / OWN_BASES / digest).mkdir(parents=True)
-        for file in (file for pattern in PATTERNS for file in Path(source).glob(pattern)):
-            shutil.copyfile(file, copy / file.name)
+        copy_checkpoint(Path(source), target / OWN_BASES / digest)
 
 
 def build(description: Description, device: str) -> "tuple[Backbone, dict[str, list[nn.Module]]]":

@@ -11,10 +11,11 @@ from transformers.processing_utils import ProcessorMixin
 
 from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError
-from manyvoices.qa.backbone import Backbone, Samples, released
+from manyvoices.qa.backbone import Backbone, Samples
 from manyvoices.qa.chat import WORDS, Template
 from manyvoices.qa.model_params import BackboneParams
 from manyvoices.qa.sources import folder_of_type
+from manyvoices.training.pretrained import load_pretrained
 
 MARKS = ("image", "audio", "video", "vision_bos", "vision_eos", "audio_bos", "audio_eos")
 TINY_TEMPLATE = (
@@ -70,7 +71,7 @@ class Omni(Backbone):
             return cls.random(params, dtype)
         folder = folder_of_type(params.source, cls.thinker_class.config_class.model_type)
         processor = cls.processor_class.from_pretrained(folder)
-        return cls(params, released(cls.thinker_class, params.source, dtype), processor)
+        return cls(params, load_pretrained(cls.thinker_class, folder, dtype), processor)
 
     @classmethod
     def random(

@@ -4,16 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.hub import fetch, pinned
+from manyvoices.core.hub import CHECKPOINT_FILES, fetch, pinned, weight_files
 from manyvoices.qa.model_params import BackboneParams
-
-BASE_WEIGHTS = "model*.safetensors"
-PATTERNS = [BASE_WEIGHTS, "*.json", "*.jinja", "merges.txt"]
 
 
 def checkpoint_folder(source: str) -> Path:
-    folder = fetch(source, PATTERNS)
-    if not (folder / "config.json").is_file() or not any(folder.glob(BASE_WEIGHTS)):
+    folder = fetch(source, CHECKPOINT_FILES)
+    if not (folder / "config.json").is_file() or not weight_files(folder):
         raise InputError(
             f"{source} has no config.json with safetensors weights. "
             "Give a checkpoint in the format of transformers."

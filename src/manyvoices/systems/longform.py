@@ -4,9 +4,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import Header, read_versioned, write_json
 from manyvoices.longform.decode_params import DecodeParams
-from manyvoices.longform.model_folder import Header, copy_model
+from manyvoices.longform.model_folder import copy_model
 from manyvoices.longform.transcriber import Transcriber
 from manyvoices.quality import lineage
 
@@ -30,6 +30,5 @@ def load_system(model: Path | str, device: str = "auto") -> Transcriber:
     """`model` is a bundle; or a bare model's folder or hub id, which gets the default settings."""
     settings = DecodeParams()
     if (path := Path(model, SETTINGS)).exists():
-        check_format(read_json(path, Header).format, FORMAT, path)
-        settings = read_json(path, Stored).settings
+        settings = read_versioned(path, Stored, FORMAT).settings
     return Transcriber.load(model, settings, device)

@@ -9,7 +9,7 @@ import numpy as np
 
 from manyvoices.core.clock import SAMPLES_PER_FRAME
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import Header, read_versioned, write_json
 from manyvoices.core.limits import MAX_SECONDS
 from manyvoices.core.questions import Answer, Question
 from manyvoices.media.decode import duration_of, read_audio
@@ -24,7 +24,7 @@ SETTINGS = "system.json"
 
 
 @dataclass(frozen=True)
-class Stored(checkpoint.Header):
+class Stored(Header):
     settings: AnswerParams
 
 
@@ -44,8 +44,7 @@ class QaSystem:
         """`folder` is a bundle, or a bare model, which gets the default settings."""
         settings = None
         if (path := folder / SETTINGS).exists():
-            check_format(read_json(path, checkpoint.Header).format, FORMAT, path)
-            settings = read_json(path, Stored).settings
+            settings = read_versioned(path, Stored, FORMAT).settings
         return cls(checkpoint.load_answerer(folder, settings, device))
 
     def ask(self, audio: Path, questions: Sequence[Question]) -> list[Answer]:

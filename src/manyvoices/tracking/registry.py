@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import manyvoices
 from manyvoices.core.errors import InputError
-from manyvoices.core.hub import fetch
+from manyvoices.core.hub import CHECKPOINT_FILES, fetch
 from manyvoices.tracking.store import connect, local_store
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def located(track: str, model: str | None) -> Iterator[tuple[Path, str]]:
     """The folder of `model`, and a name for it. `model` is an alias, a version, a folder or a hub
     id; by default the champion, or the candidate if there is none."""
     if model and not model.startswith("models:/") and ("/" in model or Path(model).is_dir()):
-        folder = fetch(model, ["*.json", "*.safetensors"])
+        folder = fetch(model, [*CHECKPOINT_FILES, "*.safetensors"])
         nested = folder / "artifacts" / BUNDLE  # as in a downloaded MLflow model
         yield nested if nested.is_dir() else folder, model
         return

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import soxr
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import save_file
 from torch import Tensor, nn
 from transformers import Qwen2Config, VibeVoiceAsrForConditionalGeneration, VibeVoiceAsrProcessor
@@ -31,6 +30,7 @@ from manyvoices.longform.vibevoice.passes import (
 from manyvoices.longform.vibevoice.segments import serialise
 from manyvoices.longform.vibevoice.tiny import tiny_model, tiny_processor
 from manyvoices.longform.vibevoice.vocabulary import Vocabulary
+from manyvoices.training.pretrained import load_pretrained
 
 TRAINED_SECONDS, TRAINED_TOKENS = 3600, 65_536  # the makers' limits
 DENSE_TOKENS_A_SECOND = 19_000 / 1800
@@ -119,17 +119,9 @@ class VibeVoice:
 def load(folder: Path, precision: str) -> VibeVoice:
     try:
         processor = VibeVoiceAsrProcessor.from_pretrained(folder)
-        loaded: Any = VibeVoiceAsrForConditionalGeneration.from_pretrained(
-            folder, dtype=getattr(torch, precision), use_safetensors=True, output_loading_info=True
-        )
-    except (OSError, SafetensorError) as error:
+    except OSError as error:
         raise InputError(f"Cannot load VibeVoice from {folder}: {error}") from None
-    model, found = loaded
-    if missing := sorted(found["missing_keys"]):
-        raise InputError(
-            f"{folder} lacks the weights {some_of(missing, 3)}. Give a checkpoint in "
-            "transformers' format, such as microsoft/VibeVoice-ASR-HF."
-        )
+    model = load_pretrained(VibeVoiceAsrForConditionalGeneration, folder, getattr(torch, precision))
     return VibeVoice(model, processor)
 
 

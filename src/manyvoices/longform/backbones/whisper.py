@@ -17,12 +17,12 @@ from transformers import (
 )
 
 from manyvoices.core.clock import SAMPLE_RATE
-from manyvoices.core.errors import InputError
 from manyvoices.core.types import Transcript
 from manyvoices.longform.backbone import Clip, Reply
 from manyvoices.longform.whisper_search import Stepper, search
 from manyvoices.longform.whisper_tokens import LAST_TICK, WINDOW_SECONDS, Vocabulary
 from manyvoices.training.lora import without_lora
+from manyvoices.training.pretrained import load_pretrained
 from manyvoices.training.reply_loss import reply_loss
 
 
@@ -105,12 +105,7 @@ class Whisper:
 
 def load(folder: Path, precision: str) -> Whisper:
     vocabulary = Vocabulary.read(folder)
-    try:
-        model = WhisperForConditionalGeneration.from_pretrained(
-            folder, dtype=getattr(torch, precision), use_safetensors=True
-        )
-    except OSError as error:
-        raise InputError(f"Cannot load Whisper from {folder}: {error}") from None
+    model = load_pretrained(WhisperForConditionalGeneration, folder, getattr(torch, precision))
     return Whisper(model, vocabulary)
 
 

@@ -20,11 +20,12 @@ from transformers import (
 
 from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError
-from manyvoices.qa.backbone import Backbone, Samples, released
+from manyvoices.qa.backbone import Backbone, Samples
 from manyvoices.qa.chat import WORDS, Template
 from manyvoices.qa.citations import citations
 from manyvoices.qa.model_params import BackboneParams
 from manyvoices.qa.sources import checkpoint_folder, folder_of_type
+from manyvoices.training.pretrained import load_pretrained
 
 AUDIO = "\0audio\0"  # stands for the sound while the template is rendered
 POOLED = 20  # of the encoder's frames make one position
@@ -175,8 +176,8 @@ def load(params: BackboneParams, dtype: torch.dtype) -> Backbone:
     text, sound = checkpoint_folder(params.source), folder_of_type(params.encoder, "whisper")
     return WhisperLlm(
         params,
-        released(AutoModelForCausalLM, params.source, dtype),
+        load_pretrained(AutoModelForCausalLM, text, dtype),
         AutoTokenizer.from_pretrained(text),
-        released(WhisperModel, params.encoder, dtype).encoder,
+        load_pretrained(WhisperModel, sound, dtype).encoder,
         WhisperFeatureExtractor.from_pretrained(sound),
     )
