@@ -590,7 +590,7 @@ stages:
     foreach: ${qa.answers}
     do:
       desc: One model's answers to the dev questions.
-      cmd: ${stage} qa_answer answers ${key}
+      cmd: ${stage} qa_answer ${key}
       params: ["qa.answers.${key}", "qa.answering.${item.answering}"]
       deps:
         - ${qa.questions.dev}
@@ -604,11 +604,11 @@ stages:
     foreach: ${qa.silences}
     do:
       desc: The best model's answers with silence in place of each recording.
-      cmd: ${stage} qa_answer silences ${key}
+      cmd: ${stage} qa_silence ${key}
       params: ["qa.silences.${key}", qa.ablations, qa.rank_by]
       deps:
         - ${qa.questions.dev}
-        - ${out}/code/qa_answer
+        - ${out}/code/qa_silence
         - ${out}/qa/answers
         - ${out}/qa/models
         - ${out}/mlcslm/data/${qa.report_on}

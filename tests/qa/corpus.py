@@ -40,7 +40,7 @@ def write_corpus(sections):
     with whole_folder(Path("out/mlcslm/sets/train")) as folder:
         write_set(folder, SetParams(parts={PART: PartParams(datasets=["train"])}), DATA, 0)
     Path("out/code").mkdir()
-    for stage in ("qa_filter", "qa_train", "qa_answer"):
+    for stage in ("qa_filter", "qa_train", "qa_answer", "qa_silence"):
         Path("out/code", stage).touch()
     tree = {
         "profile": "test",

@@ -20,7 +20,15 @@ from manyvoices.formats.questions import read_questions
 from manyvoices.qa.answer_sheet import AnswerSheet
 from manyvoices.qa.answering import ModelAnswerer
 from manyvoices.qa.backbones.qwen3_omni import Qwen3Omni
-from manyvoices.stages import qa_answer, qa_base, qa_generate, qa_record, qa_score, qa_train
+from manyvoices.stages import (
+    qa_answer,
+    qa_base,
+    qa_generate,
+    qa_record,
+    qa_score,
+    qa_silence,
+    qa_train,
+)
 from manyvoices.stages.qa_schema import QaParams
 from manyvoices.tracking.results import Result
 from manyvoices.tracking.store import connect
@@ -59,7 +67,8 @@ def built(tmp_path_factory):
         qa_base.run(params, "base")
         qa_train.run(params, "tagged")
         for name, ablation in MODELS["ablations"].items():
-            qa_answer.run(params, *ablation["answers"].split("/"))
+            section, sheet = ablation["answers"].split("/")
+            {"answers": qa_answer, "silences": qa_silence}[section].run(params, sheet)
             qa_score.run(params, name)
     return folder
 
@@ -125,8 +134,8 @@ def test_after_running_out_of_memory_only_that_recording_is_answered_again(param
 
     monkeypatch.setattr(ModelAnswerer, "answer", failing_once)
     with pytest.raises(InputError, match=r"out of memory on English_British_7 \(\d+ s\)"):
-        qa_answer.run(params, "answers", "tagged")
-    qa_answer.run(params, "answers", "tagged")
+        qa_answer.run(params, "tagged")
+    qa_answer.run(params, "tagged")
     assert [name[-1] for name in asked] == list("6787")
     assert (QA / "answers/tagged.json").read_text() == before
 
@@ -136,13 +145,13 @@ def test_what_exceeds_the_context_is_refused_unless_a_cut_is_asked_for(params, m
     with pytest.raises(InputError, match="too few for English_British_0"):
         qa_train.run(params, "tagged")
     with pytest.raises(InputError, match="too few for English_British_6"):
-        qa_answer.run(params, "answers", "tagged")
+        qa_answer.run(params, "tagged")
 
     monkeypatch.setitem(Qwen3Omni.random_extras["text_config"], "max_position_embeddings", 400)
     params.tree["qa"]["bases"]["base"]["backbone"]["cut_seconds"] = 1
     qa_base.run(params, "base")
     qa_train.run(params, "tagged")
-    qa_answer.run(params, "answers", "tagged")
+    qa_answer.run(params, "tagged")
     qa_score.run(params, "tagged")
     assert len(json.loads((QA / "models/tagged/pool.json").read_text())["cut"]) == 6
     assert [row["cut"] for row in Result.read(QA / "results/tagged").rows] == [True] * 3
