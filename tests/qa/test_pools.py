@@ -18,7 +18,7 @@ from manyvoices.qa.measured import MeasuredGenerator
 from manyvoices.qa.pool import QUESTIONS, SUMMARY, Pool, Step
 from manyvoices.qa.pool_params import MatchedParams, MeasuredParams
 from manyvoices.qa.pool_suites import matching_suites, question_suite
-from manyvoices.qa.shortcuts import by_length, most_gain
+from manyvoices.qa.shortcuts import by_length, gains_by_length, most_gain
 from manyvoices.qa.silence import SilenceFilter
 from manyvoices.qa.wordings import WordingRewriter
 from manyvoices.quality.lineage import Lineage
@@ -161,8 +161,26 @@ def test_bad_rewrites_are_rejected_and_the_failure_says_so(pool, spoil, cause):
         InputError, match=rf"still unmatched.*en_on_other is .*rejected: \d+ {cause}"
     ):
         matching.matched(Faulty(spoil))
-    if matching.added:
-        assert by_length(matching.added)["longest_option"] <= most_gain(len(matching.added))
+    grown = pool.questions + matching.added
+    assert by_length(grown)["longest_option"] <= most_gain(len(grown))
+
+
+def test_additions_make_up_for_a_filter_that_favoured_short_options(pool):
+    kept = [
+        one
+        for place, one in enumerate(pool.questions)
+        if gains_by_length(one)["shortest_option"] <= 0 or place % 2
+    ]
+    matching = matcher(replace(pool, questions=kept))
+    questions = matching.matched(WordingRewriter())
+    assert -by_length(kept)["shortest_option"] > most_gain(len(questions))
+    assert max(map(abs, by_length(questions).values())) <= most_gain(len(questions))
+    assert not failures(*matching_suites(questions, matching.added))
+
+    spoilt = [longer_when_right(None, one) for one in matching.added]
+    assert "gives answers away, and more than before" in failures(
+        *matching_suites(kept + spoilt, spoilt)
+    )
 
 
 def test_what_cannot_be_matched_is_explained(pool):
@@ -223,9 +241,10 @@ def test_the_suites_name_each_faulty_question(pool):
     assert failures(suite) == {fault: [" ".join(one.key)] for fault, one in bad.items()}
     assert "there is none" in failures(question_suite(replace(pool, questions=[]), NOTHING))
     long_a = [replace(good, options=("longer", "short"))] * 50
-    assert failures(*matching_suites(long_a, long_a)) == {
+    even = [replace(good, options=("this", "that"))] * 50
+    assert failures(*matching_suites(even + long_a, long_a)) == {
         "unbalanced": ["2 options"],
-        "gives the added questions' answers away": ["longest_option", "shortest_option"],
+        "gives answers away, and more than before": ["longest_option", "shortest_option"],
     }
 
 

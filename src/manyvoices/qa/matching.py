@@ -16,7 +16,7 @@ from manyvoices.qa.held_out import HeldOut, content_of
 from manyvoices.qa.language import identify
 from manyvoices.qa.pool import Pool
 from manyvoices.qa.pool_params import MatchedParams
-from manyvoices.qa.shortcuts import gains_by_length, most_gain
+from manyvoices.qa.shortcuts import by_length, gains_by_length, most_gain
 
 
 def with_balanced_letters(questions: Sequence[Question], rng: Random) -> list[Question]:
@@ -43,7 +43,8 @@ class Matcher:
         self._parents = {pairing: self._parents_for(pairing) for pairing in self.target.shares}
         self._samples: Counter[tuple[tuple[str, str], str]] = Counter()
         self._contents = {(one.recording, content_of(one)) for one in pool.questions}
-        self._gains: dict[str, float] = {}
+        # Summed over the whole pool, so that additions make up for a filter that favoured a length.
+        self._gains = {w: g * len(pool.questions) for w, g in by_length(pool.questions).items()}
 
     def matched(self, rewriter: Rewriter) -> list[Question]:
         params = self.params
@@ -127,11 +128,12 @@ class Matcher:
         self.rejected["like_held_out"] += len(written) - len(unseen)
         for question in unseen:
             content = question.recording, content_of(question)
-            gains = {w: self._gains.get(w, 0) + g for w, g in gains_by_length(question).items()}
-            count = len(self.added) + 1
+            gains = {w: self._gains[w] + g for w, g in gains_by_length(question).items()}
+            count = len(self.pool.questions) + len(self.added) + 1
+            most = count * most_gain(count)
             if content in self._contents:
                 self.rejected["repeated"] += 1
-            elif max(map(abs, gains.values())) > count * most_gain(count):
+            elif any(abs(gain) > max(most, abs(self._gains[way])) for way, gain in gains.items()):
                 self.rejected["given_away_by_length"] += 1
             else:
                 self._contents.add(content)

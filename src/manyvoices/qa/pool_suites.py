@@ -45,7 +45,11 @@ def matching_suites(questions: Sequence[Question], added: Sequence[Question]) ->
     spreads = [(f"{size} options", max(seen) - min(seen)) for size, seen in sorted(dealt.items())]
     suites = [Suite("letters", table(spreads, "spread"), {"unbalanced": within("spread", 0, 1)})]
     if added:
-        limit = most_gain(len(added))
-        rules = {"gives the added questions' answers away": within("gain", -limit, limit)}
-        suites.append(Suite("length", table(by_length(added).items(), "gain"), rules))
+        before = by_length(questions[: -len(added)])  # the added ones come last
+        excess = [
+            (way, abs(gain) - max(most_gain(len(questions)), abs(before[way])))
+            for way, gain in by_length(questions).items()
+        ]
+        rules = {"gives answers away, and more than before": within("excess", None, 0)}
+        suites.append(Suite("length", table(excess, "excess"), rules))
     return suites
