@@ -5,8 +5,10 @@ from pathlib import Path
 
 from manyvoices.core.params import ParamsFile
 from manyvoices.stages.record import record_track
+from manyvoices.stages.register import register_track
 from manyvoices.tracking.registry import Package
 from manyvoices.tracking.results import Result
+from manyvoices.tracking.store import connect
 
 LIBRARIES = (
     *("av", "huggingface-hub", "numpy", "onnxruntime", "opencv-python-headless", "pandas", "peft"),
@@ -16,7 +18,11 @@ LIBRARIES = (
 
 
 def run(params: ParamsFile, metric: str) -> None:
-    record_track(params, "longform", lambda result: result.metrics[metric].value, _package)
+    client = connect()
+    run_ids = record_track(params, client, "longform")
+    register_track(
+        params, client, "longform", run_ids, lambda result: result.metrics[metric].value, _package
+    )
 
 
 def _package(result: Result, model: Path) -> Package:

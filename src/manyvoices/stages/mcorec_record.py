@@ -5,8 +5,10 @@ from pathlib import Path
 
 from manyvoices.core.params import ParamsFile
 from manyvoices.stages.record import record_track
+from manyvoices.stages.register import register_track
 from manyvoices.tracking.registry import Package
 from manyvoices.tracking.results import CLEANED, Result
+from manyvoices.tracking.store import connect
 
 TRACK = "mcorec"
 RANKED_BY = f"joint_error{CLEANED}"  # the challenge's ranking metric
@@ -18,7 +20,11 @@ JUDGE_LIBRARIES = {"embeddings": ("huggingface-hub", "onnxruntime"), "llm": ("ds
 
 
 def run(params: ParamsFile) -> None:
-    record_track(params, TRACK, lambda result: result.metrics[RANKED_BY].value, _package)
+    client = connect()
+    run_ids = record_track(params, client, TRACK)
+    register_track(
+        params, client, TRACK, run_ids, lambda result: result.metrics[RANKED_BY].value, _package
+    )
 
 
 def _package(result: Result, model: Path) -> Package:

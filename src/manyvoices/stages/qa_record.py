@@ -7,8 +7,10 @@ from manyvoices.core.params import ParamsFile
 from manyvoices.qa.model_params import AnswerParams
 from manyvoices.stages.qa_params import TRACK
 from manyvoices.stages.record import record_track
+from manyvoices.stages.register import register_track
 from manyvoices.tracking.registry import Package
 from manyvoices.tracking.results import Result
+from manyvoices.tracking.store import connect
 
 LIBRARIES = (
     *("av", "huggingface-hub", "numpy", "opencv-python-headless", "pandas", "peft", "pydantic"),
@@ -17,7 +19,11 @@ LIBRARIES = (
 
 
 def run(params: ParamsFile, metric: str) -> None:
-    record_track(params, TRACK, lambda result: -result.metrics[metric].value, _package)
+    client = connect()
+    run_ids = record_track(params, client, TRACK)
+    register_track(
+        params, client, TRACK, run_ids, lambda result: -result.metrics[metric].value, _package
+    )
 
 
 def _package(result: Result, model: Path) -> Package:
