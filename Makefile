@@ -40,7 +40,7 @@ $(VENV)/.base: $(LOCK) | requirements
 	touch $@
 
 $(VENV)/.demo: EXTRAS := demo
-$(VENV)/.dev: EXTRAS := demo,deepspeed,dev
+$(VENV)/.dev: EXTRAS := demo,deepspeed,s3,dev
 $(VENV)/.demo $(VENV)/.dev: $(VENV)/.base pyproject.toml
 	uv pip install --quiet --python $(VENV) --compile-bytecode --constraint $(LOCK) -e '.[$(EXTRAS)]'
 	touch $@
