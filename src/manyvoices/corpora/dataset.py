@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field, field_validator
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import check_format, read_json
+from manyvoices.core.files import read_versioned
 from manyvoices.core.params import Params
 from manyvoices.core.types import Recording
+from manyvoices.corpora.subset import read_left_out, subset_of
 from manyvoices.formats.manifest import read_manifest
 
 if TYPE_CHECKING:
@@ -30,11 +31,18 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Share = tuple[Fraction, Fraction]  # the part of a corpus whose lots lie between the two
 
 
+@dataclass(frozen=True)
+class Selection:
+    recordings: list[Recording]
+    left_out: set[str]  # ids that a subset left out, here or when the source was made
+
+
 class SourceParams(Params):
     reader: str
     path: Path
     share: Share = (0, 1)
     exclude: tuple[str, ...] = ()  # ids of recordings
+    subset: float | None = Field(None, gt=0, le=1)  # the share of the rest to keep
 
     @field_validator("reader")
     @classmethod
@@ -44,8 +52,12 @@ class SourceParams(Params):
         return name
 
     def read(self) -> list[Recording]:
+        return self.select().recordings
+
+    def select(self) -> Selection:
         reader = importlib.import_module(f"manyvoices.corpora.{self.reader}")
-        recordings, excluded = reader.read(self.path), set(self.exclude)
+        left_out = read_left_out(self.path)
+        recordings, excluded = reader.read(self.path), set(self.exclude) - left_out
         if unknown := sorted(excluded - {recording.id for recording in recordings}):
             raise InputError(
                 f"exclude names {some_of(unknown)}, which {self.path} does not have. "
@@ -55,7 +67,15 @@ class SourceParams(Params):
             log.warning(
                 "%s: excluded %d of %d recordings", self.path, len(excluded), len(recordings)
             )
-        return in_share([one for one in recordings if one.id not in excluded], self.share)
+        recordings = in_share([one for one in recordings if one.id not in excluded], self.share)
+        if self.subset is None:
+            return Selection(recordings, left_out)
+        ids = [recording.id for recording in recordings]
+        kept = subset_of(ids, self.subset)
+        log.warning(
+            "%s: subset %g keeps %d of %d recordings", self.path, self.subset, len(kept), len(ids)
+        )
+        return Selection([one for one in recordings if one.id in kept], left_out | set(ids) - kept)
 
 
 class DatasetParams(SourceParams):
@@ -64,6 +84,8 @@ class DatasetParams(SourceParams):
 
 
 def in_share(recordings: list[Recording], share: Share) -> list[Recording]:
+    if share == (0, 1):
+        return recordings
     return [recording for recording in recordings if share[0] <= _lot(recording) < share[1]]
 
 
@@ -97,9 +119,7 @@ class Dataset:
 
     @cached_property
     def summary(self) -> Summary:
-        summary = read_json(self.folder / SUMMARY, Summary)
-        check_format(summary.format, FORMAT, self.folder / SUMMARY)
-        return summary
+        return read_versioned(self.folder / SUMMARY, Summary, FORMAT)
 
     @cached_property
     def recordings(self) -> list[Recording]:

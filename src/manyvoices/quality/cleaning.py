@@ -9,6 +9,7 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import digest_of, digest_of_files, write_json
 from manyvoices.core.types import Recording, Transcript, said_by
 from manyvoices.corpora.dataset import MANIFEST, SUMMARY, Dataset
+from manyvoices.corpora.subset import read_left_out, write_left_out
 from manyvoices.formats.manifest import write_manifest
 from manyvoices.quality.audit.findings import Finding, Report, Who, audit
 from manyvoices.quality.audit.params import CleanParams
@@ -20,7 +21,9 @@ FINDINGS = "findings.json"
 
 def clean(folder: Path, source: Dataset, params: CleanParams) -> Report:
     """Fill `folder`, which must come to lie beside `source` since it shares its decoded media."""
-    _require_present(params.known_bad, source)
+    left_out = read_left_out(source.folder)
+    write_left_out(folder, left_out)
+    _require_present([who for who in params.known_bad if who[0] not in left_out], source)
     report = audit(source.recordings, source.media, params, set(params.known_bad))
     mended = apply_findings(source.recordings, report.findings)
     kept = [n for n, r in enumerate(source.recordings) if mended[n].speakers or not r.speakers]

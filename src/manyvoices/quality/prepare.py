@@ -14,6 +14,7 @@ from manyvoices.core.files import digest_of, digest_of_files, write_json
 from manyvoices.core.progress import in_processes, in_threads
 from manyvoices.core.types import Recording, Track
 from manyvoices.corpora.dataset import FORMAT, MANIFEST, SUMMARY, DatasetParams, Summary
+from manyvoices.corpora.subset import write_left_out
 from manyvoices.formats.manifest import write_manifest
 from manyvoices.media.address import digest_of_media
 from manyvoices.media.decode import Frames, Samples, grey_frames, pictures, read_frames
@@ -39,7 +40,9 @@ class Decoded:
 def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     # A relative path keeps the output the same wherever the project lies.
     source = params.model_copy(update={"path": Path(os.path.relpath(params.path))})
-    recordings = source.read()
+    selection = source.select()
+    recordings = selection.recordings
+    write_left_out(folder, selection.left_out)
     write_manifest(folder / MANIFEST, recordings)
 
     pack = PackWriter(folder, frame_size)
