@@ -52,11 +52,12 @@ def asked(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_cached_commit_is_silent_and_asks_nothing_but_a_download_shows(asked, capfd):
-    folder = fetch(PINNED, ["*.json"])
+@pytest.mark.parametrize("source", [PINNED, "some/model"])
+def test_a_cached_model_is_silent_and_asks_nothing_but_a_download_shows(asked, capfd, source):
+    folder = fetch(source, ["*.json"])
     assert "Fetching" in capfd.readouterr().err
     asked.clear()
-    assert fetch(PINNED, ["*.json"]) == folder
+    assert fetch(source, ["*.json"]) == folder
     assert (asked, capfd.readouterr().err) == ([], "")
 
 
@@ -68,8 +69,6 @@ def test_a_commit_that_is_cached_in_part_is_completed(asked, tmp_path, listed):
     assert (fetch(PINNED, ["*"]) / "model.safetensors").read_bytes() == b"weights"
 
 
-def test_a_branch_is_looked_up_each_time(asked):
+def test_a_branch_that_is_cached_in_part_is_completed(asked):
     fetch("some/model", ["*.json"])
-    asked.clear()
-    fetch("some/model", ["*.json"])
-    assert asked
+    assert (fetch("some/model", ["*"]) / "model.safetensors").read_bytes() == b"weights"

@@ -19,7 +19,7 @@ from manyvoices.cli import (
     transcribe,
     ui,
 )
-from manyvoices.core.errors import InputError
+from manyvoices.core.errors import InputError, is_disk_full
 
 app = typer.Typer(
     help="Experiments on recordings where several people talk.",
@@ -54,7 +54,15 @@ def main() -> None:
     logger.propagate = False
     try:
         app()
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename or 'system'}: {error.strerror or error}")
+    except Exception as error:
+        file = getattr(error, "filename", None)
+        if is_disk_full(error):
+            sys.exit(
+                f"error: The disk is full{f', so {file} was not written' if file else ''}. What "
+                "was finished is kept. Free some space, and run the same command again."
+            )
+        if isinstance(error, InputError):
+            sys.exit(f"error: {error}")
+        if isinstance(error, OSError):
+            sys.exit(f"error: {file or 'system'}: {error.strerror or error}")
+        raise

@@ -1,5 +1,6 @@
 """Reading with errors that name the file, and writing that appears whole or not at all."""
 
+import errno
 import functools
 import hashlib
 import json
@@ -7,6 +8,7 @@ import os
 import re
 import shutil
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +17,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from manyvoices.core.errors import InputError, some_of
+from manyvoices.core.errors import InputError, is_disk_full, some_of
 
 T = TypeVar("T")
 
@@ -69,19 +71,35 @@ def write_text(path: Path, text: str) -> None:
 def whole(path: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at; it replaces `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
-        yield draft
-        if draft.is_dir() and path.is_dir():
-            shutil.rmtree(path)
-        draft.replace(path)
+    try:
+        with tempfile.TemporaryDirectory(prefix=_draft_prefix(path), dir=path.parent) as scratch:
+            draft = Path(scratch, path.name)
+            yield draft
+            if draft.is_dir() and path.is_dir():
+                path.replace(draft.with_name(f"_{path.name}"))  # deleting could stop halfway
+            draft.replace(path)
+    except Exception as error:
+        if is_disk_full(error):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
+        raise
 
 
 @contextmanager
 def whole_folder(path: Path) -> Iterator[Path]:
+    clear_drafts(path)
     with whole(path) as draft:
         draft.mkdir()
         yield draft
+
+
+def clear_drafts(path: Path) -> None:
+    """Remove what killed writers of `path` left. Only for a path with one writer at a time."""
+    for scratch in path.parent.glob(f"{_draft_prefix(path)}*"):
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".partial-{zlib.crc32(os.fsencode(path.name)):08x}-"
 
 
 def check_format(found: int, known: int, source: object) -> None:
@@ -99,8 +117,9 @@ class Header:
 
 def read_versioned(path: Path, shape: type[T], known: int) -> T:
     """The format is checked first, since a later one need not fit `shape`."""
-    check_format(read_json(path, Header).format, known, path)
-    return read_json(path, shape)
+    text = read_text(path)
+    check_format(parse_json(text, Header, path).format, known, path)
+    return parse_json(text, shape, path)
 
 
 def natural_order(name: str) -> list[str | int]:

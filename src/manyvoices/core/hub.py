@@ -1,6 +1,5 @@
 """Files of published models, from a folder or from the Hugging Face hub."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -19,10 +18,11 @@ def fetch(source: str, patterns: list[str]) -> Path:
 
     from huggingface_hub import snapshot_download
 
-    repository, _, revision = source.partition("@")
+    repository, _, named = source.partition("@")
+    revision = named or "main"
     try:
         return _cached(repository, revision, patterns) or Path(
-            snapshot_download(repository, revision=revision or None, allow_patterns=patterns)
+            snapshot_download(repository, revision=revision, allow_patterns=patterns)
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -33,11 +33,9 @@ def fetch(source: str, patterns: list[str]) -> Path:
 
 
 def _cached(repository: str, revision: str, patterns: list[str]) -> Path | None:
-    """A commit never changes, so once all that matches is here the hub has nothing to add."""
+    """The hub is not asked once all that matches is here, so a branch stays where it was seen."""
     from huggingface_hub import errors, get_cached_repo_tree, snapshot_download
 
-    if not re.fullmatch("[0-9a-f]{40}", revision):
-        return None
     try:
         # Without the commit's list of files, a folder that lacks some would pass for whole.
         get_cached_repo_tree(repository, revision=revision)

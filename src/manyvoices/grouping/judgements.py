@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.core.types import Recording
 from manyvoices.grouping.params import JudgeKind
 from manyvoices.grouping.talk import Groups
@@ -53,7 +53,5 @@ def write_judged(path: Path, recordings: dict[str, Judgement]) -> None:
 
 def read_judged(files: Mapping[str, Path], recordings: list[Recording]) -> list[Judgements]:
     """Each recording's judgements, from a file for each judge."""
-    stored = {judge: read_json(path, _Stored) for judge, path in files.items()}
-    for judge, path in files.items():
-        check_format(stored[judge].format, FORMAT, path)
+    stored = {judge: read_versioned(path, _Stored, FORMAT) for judge, path in files.items()}
     return [{judge: stored[judge].recordings[one.id] for judge in files} for one in recordings]

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from manyvoices.core.errors import some_of
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.core.types import Span, Transcript
 
 FORMAT = 1
@@ -60,6 +60,4 @@ def write_transcriptions(path: Path, recordings: dict[str, Transcription]) -> No
 
 
 def read_transcriptions(path: Path) -> dict[str, Transcription]:
-    stored = read_json(path, Stored)
-    check_format(stored.format, FORMAT, path)
-    return stored.recordings
+    return read_versioned(path, Stored, FORMAT).recordings

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.core.questions import Answer
 from manyvoices.qa.model_params import AnswerParams
 
@@ -21,9 +21,7 @@ class AnswerSheet:
 
     @classmethod
     def read(cls, file: Path) -> "AnswerSheet":
-        sheet = read_json(file, cls)
-        check_format(sheet.format, FORMAT, file)
-        return sheet
+        return read_versioned(file, cls, FORMAT)
 
     def write(self, file: Path) -> None:
         write_json(file, self)
