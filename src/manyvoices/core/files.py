@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import tempfile
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,13 +19,30 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from manyvoices.core.errors import InputError, is_disk_full, some_of
+from manyvoices.core.limits import MAX_TEXT_BYTES
 
 T = TypeVar("T")
+LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "~$")  # how the names of such files start
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """`limit` is in bytes."""
+    with reading(path):
+        if (size := path.stat().st_size) > limit:
+            raise InputError(
+                f"{path} has {size >> 20} MiB; the limit is {limit >> 20} MiB. "
+                "Check that it is the right file, or split it."
+            )
+        text = path.read_text(encoding="utf-8-sig")
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text (it has zero bytes). Save it as UTF-8.")
+    return text
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        yield
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text ({error.reason}). Save it as UTF-8.") from None
     except OSError as error:
@@ -131,16 +149,22 @@ def visible(folder: Path) -> list[Path]:
     """The entries of `folder` in natural order, without hidden files and archivers' litter."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Check the path.")
-    entries = (p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
+    with reading(folder):
+        entries = [entry for entry in folder.iterdir() if not entry.name.startswith(LITTER)]
     return sorted(entries, key=lambda entry: natural_order(entry.name))
 
 
 def inside(folder: Path, relative: str, source: Path) -> Path:
     """Resolve a path that `source` gives relative to `folder`, and may not lead out of it."""
     cleaned = Path(os.path.normpath(relative.replace("\\", "/")))
-    if cleaned.is_absolute() or ".." in cleaned.parts:
+    if cleaned.is_absolute() or ".." in cleaned.parts or "\0" in relative:
         raise InputError(f"{source} names {relative}, outside {folder}. Use a path inside it.")
-    return folder / cleaned
+    if relative.isascii():
+        return folder / cleaned
+    # macOS stores an accented letter in a file's name as two characters.
+    forms = (unicodedata.normalize(form, str(cleaned)) for form in ("NFC", "NFD"))
+    spellings = [folder / name for name in (cleaned, *forms)]
+    return next(filter(os.path.exists, spellings), spellings[0])
 
 
 def digest_of_files(*paths: Path) -> str:
