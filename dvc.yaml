@@ -50,7 +50,7 @@ stages:
     do:
       desc: Mouths, cut from a corpus of whole faces.
       cmd: ${stage} crop_mouths mcorec ${key}
-      params: ["mcorec.crops.${key}"]
+      params: [subset, "mcorec.crops.${key}"]
       deps:
         - ${item.path}
         - ${out}/code/crop_mouths
@@ -64,7 +64,7 @@ stages:
     do:
       desc: A manifest, fingerprints and decoded media.
       cmd: ${stage} prepare mcorec ${key}
-      params: [mcorec.frame_size, "mcorec.datasets.${key}"]
+      params: [subset, mcorec.frame_size, "mcorec.datasets.${key}"]
       deps:
         - ${item.path}
         - ${out}/code/prepare
@@ -101,7 +101,7 @@ stages:
     do:
       desc: A training set. It changes only when its own datasets do, and shields training from the rest.
       cmd: ${stage} training_set mcorec ${key}
-      params: [seed, "mcorec.sets.${key}"]
+      params: [seed, subset, "mcorec.sets.${key}"]
       deps:
         - ${out}/code/training_set
         - ${out}/mcorec/data
@@ -139,6 +139,7 @@ stages:
       cmd: ${stage} mcorec_train backbones ${key}
       params:
         - seed
+        - subset
         - mcorec.backbones.${key}
         - mcorec.schedules.${item.schedule}
         - mcorec.augment.${item.augment}
@@ -157,6 +158,7 @@ stages:
       cmd: ${stage} mcorec_train lips ${key}
       params:
         - seed
+        - subset
         - mcorec.lips.${key}
         - mcorec.schedules.${item.schedule}
         - mcorec.augment.${item.augment}
@@ -175,6 +177,7 @@ stages:
       cmd: ${stage} mcorec_train tuned_lips ${key}
       params:
         - seed
+        - subset
         - mcorec.tuned_lips.${key}
         - mcorec.schedules.${item.schedule}
         - mcorec.augment.${item.augment}
@@ -194,6 +197,7 @@ stages:
       cmd: ${stage} mcorec_train fused ${key}
       params:
         - seed
+        - subset
         - mcorec.fused.${key}
         - mcorec.schedules.${item.schedule}
         - mcorec.augment.${item.augment}
@@ -215,6 +219,7 @@ stages:
       cmd: ${stage} mcorec_train tuned ${key}
       params:
         - seed
+        - subset
         - mcorec.tuned.${key}
         - mcorec.schedules.${item.schedule}
         - mcorec.augment.${item.augment}
@@ -357,6 +362,32 @@ stages:
             y: conversation_f1
             title: Grouping against word errors
 
+  mcorec-gates:
+    desc: How much each layer of each decoded model takes from the lips, measured on dev.
+    cmd: ${stage} mcorec_gates
+    params: [mcorec.decodings]
+    deps:
+      - ${out}/code/mcorec_gates
+      - ${out}/mcorec/models
+      - ${out}/mcorec/data/${mcorec.report_on}
+    outs:
+      - ${out}/mcorec/gates.json
+
+  mcorec-report:
+    desc: The track's part of the report. It quotes labels, so it is never pushed.
+    cmd: ${stage} mcorec_report
+    params: [profile, subset, mcorec]
+    deps:
+      - ${out}/code/mcorec_report
+      - ${code}/report/templates
+      - ${out}/mcorec/results
+      - ${out}/mcorec/gates.json
+      - ${out}/mcorec/models
+      - ${out}/mcorec/data
+    outs:
+      - ${out}/report/mcorec.json:
+          push: false
+
   mcorec-record:
     desc: MLflow runs and the registered model. DVC cannot see the store, so this always looks.
     cmd: ${stage} mcorec_record
@@ -364,6 +395,7 @@ stages:
     params: [profile, mcorec.ablations]
     deps:
       - ${out}/code/mcorec_record
+      - ${out}/report/mcorec.json
       - ${out}/mcorec/results
 
   mlcslm-synthesise:
@@ -382,7 +414,7 @@ stages:
     do:
       desc: A manifest and fingerprints.
       cmd: ${stage} prepare mlcslm ${key}
-      params: ["mlcslm.datasets.${key}"]
+      params: [subset, "mlcslm.datasets.${key}"]
       deps:
         - ${item.path}
         - ${out}/code/prepare
@@ -425,6 +457,7 @@ stages:
       cmd: ${stage} longform_train ${key}
       params:
         - seed
+        - subset
         - longform.models.${key}
         - longform.schedules.${item.schedule}
         - longform.lora
@@ -468,6 +501,23 @@ stages:
       metrics:
         - ${out}/longform/metrics/${key}.json
 
+  longform-report:
+    foreach: ${longform.rank_by}
+    do:
+      desc: The track's part of the report. It quotes labels, so it is never pushed.
+      cmd: ${stage} longform_report
+      params: [profile, subset, longform, mlcslm]
+      deps:
+        - ${out}/code/longform_report
+        - ${code}/report/templates
+        - ${out}/longform/results
+        - ${out}/longform/models
+        - ${out}/mlcslm/data
+        - ${out}/mlcslm/metrics
+      outs:
+        - ${out}/report/longform.json:
+            push: false
+
   longform-record:
     foreach: ${longform.rank_by}
     do:
@@ -477,6 +527,7 @@ stages:
       params: [profile, longform.ablations]
       deps:
         - ${out}/code/longform_record
+        - ${out}/report/longform.json
         - ${out}/longform/results
 
   qa-questions:
@@ -574,6 +625,7 @@ stages:
       cmd: ${stage} qa_train ${key}
       params:
         - seed
+        - subset
         - qa.models.${key}
         - qa.chats.${item.chat}
         - qa.schedules.${item.schedule}
@@ -631,6 +683,23 @@ stages:
       metrics:
         - ${out}/qa/metrics/${key}.json
 
+  qa-report:
+    foreach: ${qa.rank_by}
+    do:
+      desc: The track's part of the report. It quotes questions, so it is never pushed.
+      cmd: ${stage} qa_report
+      params: [profile, subset, qa, mlcslm]
+      deps:
+        - ${qa.questions.dev}
+        - ${out}/code/qa_report
+        - ${code}/report/templates
+        - ${out}/qa/results
+        - ${out}/qa/models
+        - ${out}/mlcslm/data
+      outs:
+        - ${out}/report/qa.json:
+            push: false
+
   qa-record:
     foreach: ${qa.rank_by}
     do:
@@ -640,4 +709,5 @@ stages:
       params: [profile, qa.ablations]
       deps:
         - ${out}/code/qa_record
+        - ${out}/report/qa.json
         - ${out}/qa/results
