@@ -63,6 +63,7 @@ class Recording:
     speakers: tuple[Speaker, ...]
     transcript: Transcript | None = None  # None when unlabelled, empty when nobody speaks
     words: Transcript = ()  # word times, where the corpus has them
+    language: str | None = None  # an ISO 639 code, where the id does not name a variety
 
     @property
     def frames(self) -> int:

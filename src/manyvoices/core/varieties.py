@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from manyvoices.core.types import Recording
+
 LANGUAGES = {  # variety: ISO 639-1
     "English_American": "en",
     "English_Australian": "en",
@@ -65,3 +67,7 @@ def variety_of(recording_id: str) -> str | None:
 
 def language_of(recording_id: str) -> str | None:
     return LANGUAGES.get(variety_of(recording_id) or "")
+
+
+def spoken_in(recording: Recording) -> str | None:
+    return recording.language or language_of(recording.id)

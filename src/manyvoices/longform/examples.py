@@ -11,7 +11,7 @@ from numpy.random import Generator
 from manyvoices.core.clock import SAMPLE_RATE, SAMPLES_PER_FRAME, frames_in, to_samples
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.types import Recording
-from manyvoices.core.varieties import language_of
+from manyvoices.core.varieties import spoken_in
 from manyvoices.longform.backbone import Backbone, Clip
 from manyvoices.longform.cropping import counted_from, crop_lead_in
 from manyvoices.longform.model_params import ExampleParams
@@ -68,7 +68,7 @@ class Examples:
         clip = Clip(
             samples[skip : skip + piece.stop - piece.first],
             counted_from(piece.first, piece.transcript),
-            language_of(recording.id),
+            spoken_in(recording),
         )
         if self.params.mask:
             clip = mask_unlabelled(clip)

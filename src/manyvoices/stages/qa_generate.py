@@ -4,7 +4,7 @@ from collections import Counter
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.varieties import language_of
+from manyvoices.core.varieties import spoken_in
 from manyvoices.qa.generator import CATEGORIES, Generator, Subject
 from manyvoices.qa.llm_params import LlmGeneratorParams
 from manyvoices.qa.measured import MeasuredGenerator
@@ -22,7 +22,7 @@ def run(params: ParamsFile, name: str) -> None:
     corpus = Layout.of(params, CORPUS)
     source = TrainingSet(corpus.sets / settings.set, corpus.data)
     subjects = [
-        Subject(recording, media, language_of(recording.id) or pools.files.language)
+        Subject(recording, media, spoken_in(recording) or pools.files.language)
         for recording, media in source.recordings(PART)
     ]
     uses = Counter(subject.recording.id for subject in subjects)

@@ -9,7 +9,7 @@ from random import Random
 from manyvoices.core.errors import InputError
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.questions import Question
-from manyvoices.core.varieties import language_of
+from manyvoices.core.varieties import spoken_in
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.corpora.mlcslm import read_labels
 from manyvoices.formats.questions import write_dev_questions, write_eval_questions
@@ -33,7 +33,7 @@ def run(params: ParamsFile, name: str) -> None:
         Subject(
             replace(one, transcript=labels.get(one.id)),
             dataset.media,
-            language_of(one.id) or language,
+            spoken_in(one) or language,
         )
         for one in dataset.recordings
     ]

@@ -12,5 +12,6 @@ def needing_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"The demo corpus needs {error.name}, from the extra `demo`. Run `make install`."
+            f"The demo corpus needs {error.name}, from the extra `demo`. Install manyvoices again "
+            "as manyvoices[demo]; in a checkout, run `make install`."
         ) from None
