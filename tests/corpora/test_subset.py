@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.varieties import VARIETIES, variety_of
 from manyvoices.core.types import Recording
+from manyvoices.core.varieties import VARIETIES, variety_of
 from manyvoices.corpora.dataset import MANIFEST, SourceParams
 from manyvoices.corpora.subset import subset_of, write_left_out
 from manyvoices.formats.manifest import write_manifest
