@@ -39,6 +39,12 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     return text
 
 
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number, without holding the file."""
+    with reading(path), path.open(encoding="utf-8-sig") as file:
+        yield from ((number, line) for number, line in enumerate(file, 1) if not line.isspace())
+
+
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     try:
