@@ -1,9 +1,10 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: 39b26f0a8675
+# As written: a21738f55fe8
 profile: demo
 out: outputs/demo
 code: src/manyvoices
 seed: 1234
+subset: null
 compute:
   device: auto
   loader_workers: 1
@@ -386,3 +387,19 @@ qa:
     generated: {answers: answers/generated}
     tagged: {answers: answers/tagged}
     silent: {answers: silences/silent}
+builds_on:
+  mcorec: {audio-only: system2, video-only: system2, group-overlap: system2, group-pairwise: group-overlap,
+    group-hybrid: group-pairwise, group-fused: group-hybrid, group-fused-reference: group-fused}
+  longform: {alternate: base, lora: base, lora-crop: lora, lora-crop-ema: lora-crop, lora-ema: lora}
+  qa: {generated: base, tagged: generated, silent: tagged}
+repeats:
+  mcorec:
+    seeds: []
+    ablations: [system2]
+  longform:
+    seeds: []
+    ablations: [lora, lora-crop, lora-crop-ema]
+  qa:
+    seeds: []
+    ablations: [generated, tagged]
+published: {}

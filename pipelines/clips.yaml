@@ -60,3 +60,4 @@ qa:
   answers!: {}
   silences!: {}
   ablations!: {}
+builds_on: {longform!: {}, qa!: {}}

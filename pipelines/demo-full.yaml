@@ -90,3 +90,16 @@ qa:
     matched: {answers: answers/matched}
     matched-free: {answers: answers/matched-free}
     tagged-free: {answers: answers/tagged-free}
+
+builds_on:
+  mcorec:
+    system1: system2
+    zero-shot: system2
+    no-pretraining: system2
+    no-pretraining-ami: no-pretraining
+    per-track: system2
+    per-asd-segment: system2
+    group-pairwise-reference: group-overlap-reference
+    group-hybrid-reference: group-pairwise-reference
+    group-fused-reference: group-hybrid-reference
+  qa: {filtered: generated, matched: filtered, matched-free: matched, tagged: matched, tagged-free: tagged}

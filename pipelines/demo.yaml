@@ -268,3 +268,17 @@ qa:
     generated: {answers: answers/generated}
     tagged: {answers: answers/tagged}
     silent: {answers: silences/silent}
+
+builds_on:
+  mcorec!:
+    audio-only: system2
+    video-only: system2
+    group-overlap: system2
+    group-pairwise: group-overlap
+    group-hybrid: group-pairwise
+    group-fused: group-hybrid
+    group-fused-reference: group-fused
+  qa!: {generated: base, tagged: generated, silent: tagged}
+repeats:
+  qa: {ablations: [generated, tagged]}
+published!: {}

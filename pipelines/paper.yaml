@@ -3,6 +3,7 @@
 out: outputs/paper
 code: src/manyvoices
 seed: 1234
+subset: null  # or a share of the data, such as 0.01, for a rehearsal
 compute:
   device: auto
   loader_workers: 8
@@ -341,3 +342,88 @@ qa:
     tagged-free: {answers: answers/tagged-free}
     packed: {answers: answers/packed}
     silent: {answers: silences/silent}
+
+# What each ablation is compared with: the one that it differs from in a single way.
+builds_on:
+  mcorec:
+    system1: system2
+    zero-shot: system2
+    no-pretraining: system2
+    no-pretraining-ami: no-pretraining
+    per-track: system2
+    per-asd-segment: system2
+    group-overlap: system2
+    group-joint: group-overlap
+    group-pairwise: group-overlap
+    group-hybrid: group-pairwise
+    group-fused: group-hybrid
+    group-fused-llm: group-fused
+    group-joint-reference: group-overlap-reference
+    group-pairwise-reference: group-overlap-reference
+    group-hybrid-reference: group-pairwise-reference
+    group-fused-reference: group-hybrid-reference
+    group-fused-llm-reference: group-fused-reference
+  longform:
+    alternate: base
+    lora: base
+    lora-crop: lora
+    lora-crop-ema: lora-crop
+    lora-ema: lora
+  qa:
+    generated: base
+    filtered: generated
+    matched: filtered
+    matched-free: matched
+    tagged: matched
+    tagged-free: tagged
+    packed: tagged
+    silent: tagged
+
+# Seeds besides `seed`, and the ablations to train again with each.
+repeats:
+  mcorec: {seeds: [], ablations: [system2]}
+  longform: {seeds: [], ablations: [lora, lora-crop, lora-crop-ema]}
+  qa: {seeds: [], ablations: [matched, tagged]}
+
+# Others' figures. A profile inherits them only while it keeps the dev data.
+published:
+  mcorec:
+    - source: BUT, arXiv 2604.27436; all but the headline figures are from a digest of its tables
+      split: dev
+      ablations:
+        system2: {wer: 0.3369}
+        system1: {wer: 0.3387}
+        zero-shot: {wer: 0.3787}
+        no-pretraining: {wer: 0.3820}
+        no-pretraining-ami: {wer: 0.3985}
+        per-track: {wer: 0.3393}
+        per-asd-segment: {wer: 0.6793}
+        group-hybrid: {conversation_f1: 0.967, joint_error: 0.184}
+        group-overlap-reference: {conversation_f1: 0.7914}
+        group-joint-reference: {conversation_f1: 0.8604}
+        group-pairwise-reference: &with-or-without-fallback {conversation_f1: 0.9846}
+        group-hybrid-reference: *with-or-without-fallback
+    - source: the documents of the CHiME-9 MCoRec baseline
+      split: dev
+      others:
+        baseline, tuned on MCoRec: {wer: 0.4990, conversation_f1: 0.8153, joint_error: 0.3548}
+  longform:
+    - source: arXiv 2608.14150
+      split: eval
+      ablations:
+        lora: {tcpmer: 0.1830}
+        lora-crop: {tcpmer: 0.1727}
+        lora-crop-ema: {tcpmer: 0.1673}
+    - source: the documents of the MLC-SLM Task 1 baseline, which stops at 4,096 new tokens
+      split: dev
+      others:
+        baseline: {tcpmer: 0.7915}
+  qa:
+    - source: arXiv 2608.14150; base, generated and matched are from a summary of it
+      split: eval
+      ablations:
+        base: {accuracy: 0.78}
+        generated: {accuracy: 0.81}
+        filtered: {accuracy: 0.83}
+        matched: {accuracy: 0.85}
+        tagged: {accuracy: 0.86}

@@ -1,14 +1,18 @@
 """Means over recordings, with 95% intervals from resampling whole recordings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 RESAMPLES = 2000
+DRAWS_AT_ONCE = 2**18  # bounds the memory, however many recordings there are
 
 # For each recording, a total and a count. The metric is the sum of totals over the sum of counts.
 Tallies = Mapping[str, tuple[float, float]]
+# Tallies by group, such as a variety of language. The metric is the mean of the groups' metrics.
+Groups = Mapping[str, Tallies]
 
 
 @dataclass(frozen=True)
@@ -18,21 +22,45 @@ class Estimate:
     high: float | None
 
 
+def ungrouped(tallies: Tallies) -> Groups:
+    return {"all": tallies}
+
+
 def estimate(tallies: Tallies) -> Estimate:
     return mean_over_groups([tallies])
 
 
+def estimates(tallies: Mapping[str, Groups]) -> dict[str, Estimate]:
+    return {metric: mean_over_groups(list(groups.values())) for metric, groups in tallies.items()}
+
+
 def mean_over_groups(groups: Sequence[Tallies]) -> Estimate:
     """The unweighted mean of the groups' metrics. Recordings are resampled within each group."""
-    rng = np.random.default_rng(0)
-    values, resampled = [], []
-    for tallies in groups:
-        totals, counts = np.array([tallies[name] for name in sorted(tallies)], float).T
-        values.append(totals.sum() / counts.sum())
-        draws = rng.integers(len(totals), size=(RESAMPLES, len(totals)))
-        resampled.append(totals[draws].sum(axis=1) / counts[draws].sum(axis=1))
-    value = float(np.mean(values))
+    value = float(np.mean([rate(tallies) for tallies in groups]))
     if all(len(tallies) < 2 for tallies in groups):
         return Estimate(value, None, None)
-    low, high = np.percentile(np.mean(resampled, axis=0), [2.5, 97.5])
+    low, high = np.percentile(resampled(groups).mean(axis=0), [2.5, 97.5])
     return Estimate(value, float(low), float(high))
+
+
+def rate(tallies: Tallies) -> float:
+    totals, counts = _columns(tallies)
+    return float(totals.sum() / counts.sum())
+
+
+def resampled(groups: Sequence[Tallies]) -> NDArray[np.float64]:
+    """(groups, RESAMPLES). The same recordings get the same draws, so two systems are paired."""
+    rng = np.random.default_rng(0)
+    return np.array([np.concatenate(list(_rates(tallies, rng))) for tallies in groups])
+
+
+def _rates(tallies: Tallies, rng: np.random.Generator) -> Iterator[NDArray[np.float64]]:
+    totals, counts = _columns(tallies)
+    block = max(1, DRAWS_AT_ONCE // len(totals))
+    for done in range(0, RESAMPLES, block):
+        draws = rng.integers(len(totals), size=(min(block, RESAMPLES - done), len(totals)))
+        yield totals[draws].sum(axis=1) / counts[draws].sum(axis=1)
+
+
+def _columns(tallies: Tallies) -> NDArray[np.float64]:
+    return np.array([tallies[name] for name in sorted(tallies)], float).T

@@ -10,10 +10,11 @@ from manyvoices.formats.stm import write_stm
 from manyvoices.longform.alternate import alternate
 from manyvoices.longform.decode_params import DecodeParams
 from manyvoices.longform.report import Report, read_transcriptions
-from manyvoices.scoring.tcpmer import score_transcripts
+from manyvoices.scoring.intervals import Groups
+from manyvoices.scoring.tcpmer import RecordingScore, score_transcripts
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.longform_params import AblationParams, DecodingParams
-from manyvoices.tracking.results import Result
+from manyvoices.stages.scored import Scored
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -31,20 +32,20 @@ def run(params: ParamsFile, name: str) -> None:
     scores = score_transcripts(references, transcripts, params.get("longform.normaliser", str))
     counts = {recording: one.report.counts for recording, one in found.items()}
     totals = {key: round(sum(own[key] for own in counts.values()), 2) for key in Report().counts}
-    result = Result(
+    scored = Scored(
         track="longform",
         ablation=name,
         control=ablation.control,
-        split=dev.name,
-        split_digest=dev.summary.digest,
+        dev=dev,
         normaliser=scores.normaliser,
-        metrics=scores.metrics,
+        tallies=_tallies(scores.recordings),
         rows=[asdict(row) | counts[row.recording] for row in scores.recordings],
         settings={
             "model": decoding.folder.as_posix(),
             "system": params.get("longform.decode", DecodeParams).model_dump(mode="json"),
             "alternate": ablation.alternate,
         },
+        counts={"decoding": totals},
     )
     uncovered = {key: one.report.uncovered for key, one in found.items() if one.report.uncovered}
     with whole_folder(layout.results / name) as folder:
@@ -52,5 +53,22 @@ def run(params: ParamsFile, name: str) -> None:
         write_stm(folder / dev.name / "hyp.stm", transcripts)
         write_json(folder / "artifacts/tcpmer_by_variety.json", scores.by_variety)
         write_json(folder / "artifacts/decoding.json", totals | {"uncovered": uncovered})
-        result.write(folder)
-    write_json(layout.metrics / f"{name}.json", result.values | {"decoding": totals})
+        scored.store(params, folder)
+
+
+def _tallies(rows: list[RecordingScore]) -> dict[str, Groups]:
+    def tallied(total: str, count: str = "tokens", by_variety: bool = True) -> Groups:
+        groups: dict[str, dict[str, tuple[float, float]]] = {}
+        for row in rows:
+            group = groups.setdefault(row.variety if by_variety else "all", {})
+            group[row.recording] = getattr(row, total), getattr(row, count)
+        return dict(sorted(groups.items()))
+
+    return {
+        "tcpmer": tallied("errors"),
+        "pooled": tallied("errors", by_variety=False),
+        "der": tallied("diarisation_error_seconds", "speech_seconds", by_variety=False),
+        "tcpmer_der_paired": tallied("der_paired_errors"),
+        "recognition": tallied("recognition_errors"),
+        "attribution": tallied("attribution_errors"),
+    }

@@ -4,21 +4,22 @@ from dataclasses import asdict
 
 from manyvoices.avasr.cues import CueParams
 from manyvoices.avasr.params import DecodeParams
-from manyvoices.core.files import whole_folder, write_json
+from manyvoices.core.files import whole_folder
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.types import Hypothesis
 from manyvoices.formats.mcorec import read_answers, write_answers
 from manyvoices.grouping.judgements import read_judged
 from manyvoices.grouping.methods import group
 from manyvoices.grouping.params import JudgeParams
-from manyvoices.scoring.intervals import estimate
+from manyvoices.scoring.intervals import ungrouped
 from manyvoices.scoring.mcorec import NORMALISER, score_recording, tally
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.mcorec_groupings import fitted
 from manyvoices.stages.mcorec_params import AblationParams, DecodingParams
 from manyvoices.stages.mcorec_transcripts import Transcripts
+from manyvoices.stages.scored import Scored
 from manyvoices.systems.mcorec_settings import Settings
-from manyvoices.tracking.results import CLEANED, Result
+from manyvoices.tracking.results import CLEANED
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -56,20 +57,19 @@ def run(params: ParamsFile, name: str) -> None:
         )
         on_cleaned = tally(cleaned_scores)
         tallies = tally(scores) | {f"{m}{CLEANED}": on_cleaned[m] for m in ("wer", "joint_error")}
-        result = Result(
+        Scored(
             track="mcorec",
             ablation=name,
             control=ablation.control,
-            split=dev.name,
-            split_digest=dev.summary.digest,
+            dev=dev,
             normaliser=NORMALISER,
-            metrics={metric: estimate(counts) for metric, counts in tallies.items()},
+            tallies={metric: ungrouped(counts) for metric, counts in tallies.items()},
             rows=[asdict(score) for score in scores],
             settings={
                 "model": decoding.model,
                 "system": settings.model_dump(mode="json"),
                 "grouping": {"transcripts": ablation.transcripts, "fitted_on": fitted_on or None},
             },
-        )
-        result.write(folder)
-    write_json(layout.metrics / f"{name}.json", result.values)
+            cleaned_digest=cleaned.summary.digest,
+            language="en",  # the official normaliser knows no other
+        ).store(params, folder)

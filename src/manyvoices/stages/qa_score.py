@@ -5,14 +5,16 @@ from pathlib import Path
 
 from manyvoices.core.files import digest_of, digest_of_files, whole_folder, write_json
 from manyvoices.core.params import ParamsFile
+from manyvoices.core.questions import Question
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.formats.answers import write_answers
 from manyvoices.formats.questions import read_questions
 from manyvoices.qa.answer_sheet import AnswerSheet
-from manyvoices.scoring.qa import score_answers
+from manyvoices.scoring.intervals import Groups, ungrouped
+from manyvoices.scoring.qa import Scores, score_answers
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.qa_params import CORPUS, TRACK, AblationParams
-from manyvoices.tracking.results import Result
+from manyvoices.stages.scored import Scored
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -22,14 +24,14 @@ def run(params: ParamsFile, name: str) -> None:
     questions, sheet = read_questions(file), AnswerSheet.read(ablation.file(layout))
     answers = sheet.by_key
     scores = score_answers(questions, answers)
-    result = Result(
+    scored = Scored(
         track=TRACK,
         ablation=name,
         control=ablation.control,
-        split=dev.name,
+        dev=dev,
         split_digest=digest_of([dev.summary.digest, digest_of_files(file)]),
         normaliser="none",
-        metrics=scores.metrics,
+        tallies=_tallies(questions, scores),
         rows=[row | {"cut": row["recording"] in sheet.cut} for row in scores.rows],
         settings={
             "model": sheet.model,
@@ -40,11 +42,23 @@ def run(params: ParamsFile, name: str) -> None:
         },
     )
     with whole_folder(layout.results / name) as folder:
-        result.write(folder)
+        scored.store(params, folder)
         in_order = [answers[question.key] for question in questions]
         write_answers(folder / dev.name / "answers.txt", questions, in_order)
         letters = {"predicted": scores.predicted, "correct": scores.expected}
         write_json(folder / "artifacts/breakdown.json", {**scores.breakdown, "letters": letters})
         write_json(folder / "artifacts/answers.json", sheet.answers)
         write_json(folder / "artifacts/funnel.json", sheet.funnel)
-    write_json(layout.metrics / f"{name}.json", result.values)
+
+
+def _tallies(questions: list[Question], scores: Scores) -> dict[str, Groups]:
+    right = {row["recording"]: (row["right"], row["questions"]) for row in scores.rows}
+    luck = dict.fromkeys(right, 0.0)
+    for question in questions:
+        luck[question.recording] += 1 / len(question.options)
+    return {
+        "accuracy": ungrouped(right),
+        "macro_accuracy": ungrouped({name: (a / b, 1) for name, (a, b) in right.items()}),
+        "chance": ungrouped({name: (luck[name], b) for name, (_, b) in right.items()}),
+        "above_chance": ungrouped({name: (a - luck[name], b) for name, (a, b) in right.items()}),
+    }

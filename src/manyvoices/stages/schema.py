@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import model_validator
 
-from manyvoices.core.params import Params
 from manyvoices.corpora.dataset import SourceParams
 from manyvoices.quality.leaks import LeakParams
 from manyvoices.simulation.demo.params import DemoParams
 from manyvoices.simulation.from_clips import ClipRecordingParams
+from manyvoices.stages.compare_schema import TRACKS, ComparisonSections
 from manyvoices.stages.longform_schema import LongformParams
 from manyvoices.stages.mcorec_schema import McorecParams
 from manyvoices.stages.mlcslm_schema import MlcslmParams
@@ -17,14 +17,11 @@ from manyvoices.stages.qa_schema import QaParams
 from manyvoices.stages.references import Name, require_known
 from manyvoices.training.params import ComputeParams
 
-TRACKS = ("mcorec", "longform", "qa")
 
-
-class Profile(Params):
+class Profile(ComparisonSections):
     profile: Name
     out: Path
     code: Path
-    seed: NonNegativeInt
     compute: ComputeParams
     synthesise: dict[Name, DemoParams]
     simulate: dict[Name, ClipRecordingParams]
@@ -45,6 +42,8 @@ class Profile(Params):
         require_known((key, name, TRACKS) for name in self.compute.threads_by_track)
         for track in (self.longform, self.qa):
             require_known(track.corpus_references(self.mlcslm))
+        for name in TRACKS:
+            self.require_comparable(name, getattr(self, name).ablations)
         return self
 
     @model_validator(mode="after")

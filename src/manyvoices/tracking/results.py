@@ -1,11 +1,11 @@
 """An ablation's scores as a stage output. Tables and MLflow runs are both made from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from manyvoices.core.files import check_format, read_json, write_json
-from manyvoices.scoring.intervals import Estimate
+from manyvoices.core.files import read_versioned, write_json
+from manyvoices.scoring.intervals import Estimate, Groups
 
 FORMAT = 1
 FILE = "result.json"
@@ -21,15 +21,17 @@ class Result:
     split_digest: str
     normaliser: str
     metrics: dict[str, Estimate]
-    rows: list[dict[str, Any]]  # the scores behind the metrics, by recording
+    rows: list[dict[str, Any]]  # by recording, or by speaker; with its `language` and `speakers`
     settings: dict[str, Any]
     format: int = FORMAT
+    # 0.2.0 stored none of the rest, and no `language` in its rows.
+    tallies: dict[str, Groups] = field(default_factory=dict)  # by metric
+    cleaned_digest: str | None = None  # of the cleaned labels
+    subset: float | None = None
 
     @classmethod
     def read(cls, folder: Path) -> "Result":
-        result = read_json(folder / FILE, cls)
-        check_format(result.format, FORMAT, folder / FILE)
-        return result
+        return read_versioned(folder / FILE, cls, FORMAT)
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE, self)
