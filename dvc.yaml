@@ -326,6 +326,7 @@ stages:
       desc: Cues, conversations and the official scores.
       cmd: ${stage} mcorec_score ${key}
       params:
+        - subset
         - mcorec.ablations.${key}
         - mcorec.decodings.${item.decoding}
         - mcorec.decode
@@ -343,6 +344,27 @@ stages:
         - ${out}/mcorec/results/${key}
       metrics:
         - ${out}/mcorec/metrics/${key}.json
+
+  mcorec-repeat:
+    foreach: ${repeats.mcorec.seeds}
+    do:
+      desc: Ablations trained, decoded and scored again with another seed. It keeps what is still current.
+      cmd: ${stage} repeat mcorec ${item}
+      params: [mcorec, repeats.mcorec.ablations]
+      deps:
+        - ${out}/code/repeat
+        - ${out}/code/mcorec_train
+        - ${out}/code/mcorec_decode
+        - ${out}/code/mcorec_judge
+        - ${out}/code/mcorec_score
+        - ${out}/mcorec/models
+        - ${out}/mcorec/groupings
+        - ${out}/mcorec/results
+      outs:
+        - ${out}/repeats/${item}/mcorec:
+            persist: true
+      metrics:
+        - ${out}/mcorec/metrics/repeats/${item}.json
 
   mcorec-robustness:
     foreach: ${mcorec.robustness}
@@ -376,11 +398,12 @@ stages:
   mcorec-report:
     desc: The track's part of the report. It quotes labels, so it is never pushed.
     cmd: ${stage} mcorec_report
-    params: [profile, subset, mcorec]
+    params: [profile, seed, subset, builds_on.mcorec, published, repeats.mcorec, mcorec]
     deps:
       - ${out}/code/mcorec_report
       - ${code}/report/templates
       - ${out}/mcorec/results
+      - ${out}/mcorec/metrics
       - ${out}/mcorec/gates.json
       - ${out}/mcorec/models
       - ${out}/mcorec/data
@@ -488,6 +511,7 @@ stages:
       desc: tcpMER and DER, and the transcripts as SegLST and STM.
       cmd: ${stage} longform_score ${key}
       params:
+        - subset
         - longform.ablations.${key}
         - longform.decodings.${item.decoding}
         - longform.decode
@@ -501,16 +525,36 @@ stages:
       metrics:
         - ${out}/longform/metrics/${key}.json
 
+  longform-repeat:
+    foreach: ${repeats.longform.seeds}
+    do:
+      desc: Ablations trained, decoded and scored again with another seed. It keeps what is still current.
+      cmd: ${stage} repeat longform ${item}
+      params: [longform, repeats.longform.ablations]
+      deps:
+        - ${out}/code/repeat
+        - ${out}/code/longform_train
+        - ${out}/code/longform_decode
+        - ${out}/code/longform_score
+        - ${out}/longform/models
+        - ${out}/longform/results
+      outs:
+        - ${out}/repeats/${item}/longform:
+            persist: true
+      metrics:
+        - ${out}/longform/metrics/repeats/${item}.json
+
   longform-report:
     foreach: ${longform.rank_by}
     do:
       desc: The track's part of the report. It quotes labels, so it is never pushed.
       cmd: ${stage} longform_report
-      params: [profile, subset, longform, mlcslm]
+      params: [profile, seed, subset, builds_on.longform, published, repeats.longform, longform, mlcslm]
       deps:
         - ${out}/code/longform_report
         - ${code}/report/templates
         - ${out}/longform/results
+        - ${out}/longform/metrics
         - ${out}/longform/models
         - ${out}/mlcslm/data
         - ${out}/mlcslm/metrics
@@ -672,7 +716,7 @@ stages:
     do:
       desc: Accuracy, in all and by kind of question.
       cmd: ${stage} qa_score ${key}
-      params: ["qa.ablations.${key}"]
+      params: [subset, "qa.ablations.${key}"]
       deps:
         - ${qa.questions.dev}
         - ${out}/code/qa_score
@@ -683,17 +727,37 @@ stages:
       metrics:
         - ${out}/qa/metrics/${key}.json
 
+  qa-repeat:
+    foreach: ${repeats.qa.seeds}
+    do:
+      desc: Ablations trained, answered and scored again with another seed. It keeps what is still current.
+      cmd: ${stage} repeat qa ${item}
+      params: [qa, repeats.qa.ablations]
+      deps:
+        - ${out}/code/repeat
+        - ${out}/code/qa_train
+        - ${out}/code/qa_answer
+        - ${out}/code/qa_score
+        - ${out}/qa/models
+        - ${out}/qa/results
+      outs:
+        - ${out}/repeats/${item}/qa:
+            persist: true
+      metrics:
+        - ${out}/qa/metrics/repeats/${item}.json
+
   qa-report:
     foreach: ${qa.rank_by}
     do:
       desc: The track's part of the report. It quotes questions, so it is never pushed.
       cmd: ${stage} qa_report
-      params: [profile, subset, qa, mlcslm]
+      params: [profile, seed, subset, builds_on.qa, published, repeats.qa, qa, mlcslm]
       deps:
         - ${qa.questions.dev}
         - ${out}/code/qa_report
         - ${code}/report/templates
         - ${out}/qa/results
+        - ${out}/qa/metrics
         - ${out}/qa/models
         - ${out}/mlcslm/data
       outs:

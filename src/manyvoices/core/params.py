@@ -54,6 +54,7 @@ class ParamsFile:
             raise InputError(f"There is no {path} here. Run this in the project's folder.")
         self.path = path
         self.tree = read_yaml(path)
+        self.asked: dict[str, Any] = {}  # the sections handed out so far, for a failure's record
 
     def get(self, key: str, shape: type[T]) -> T:
         value: Any = self.tree
@@ -61,4 +62,5 @@ class ParamsFile:
             if not isinstance(value, dict) or part not in value:
                 raise InputError(f"{self.path} has no {key}. See docs/parameters.md.")
             value = value[part]
+        self.asked[key] = value
         return checked(value, shape, self.path, key)

@@ -204,12 +204,11 @@ def _record(profile: Profile) -> Iterator[Finding]:
 
     from mlflow.exceptions import MlflowException
 
-    from manyvoices.tracking.store import connect
+    from manyvoices.tracking.store import ServerAwayError, connect
 
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")  # or a dead server takes minutes
     try:
         connect().search_experiments(max_results=1)
-    except MlflowException:
+    except (MlflowException, ServerAwayError):
         yield Finding("missing", "MLflow store", "MLFLOW_TRACKING_URI does not answer. Check it.")
     else:
         yield Finding("ok", "MLflow store", "MLFLOW_TRACKING_URI answers")
