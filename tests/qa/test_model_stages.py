@@ -133,7 +133,7 @@ def test_after_running_out_of_memory_only_that_recording_is_answered_again(param
         return answer(self, samples, questions)
 
     monkeypatch.setattr(ModelAnswerer, "answer", failing_once)
-    with pytest.raises(InputError, match=r"out of memory on English_British_7 \(\d+ s\)"):
+    with pytest.raises(InputError, match=r"English_British_7 \(\d+ s\): out of memory"):
         qa_answer.run(params, "tagged")
     qa_answer.run(params, "tagged")
     assert [name[-1] for name in asked] == list("6787")

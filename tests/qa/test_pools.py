@@ -3,11 +3,13 @@
 import zlib
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 import pytest
 
 from manyvoices.core.errors import InputError
+from manyvoices.core.kept import Kept
 from manyvoices.core.questions import Answer, Question
 from manyvoices.qa import silence
 from manyvoices.qa.citations import survive
@@ -23,6 +25,7 @@ from manyvoices.qa.silence import SilenceFilter
 from manyvoices.qa.wordings import WordingRewriter
 from manyvoices.quality.lineage import Lineage
 from manyvoices.quality.suites import run_suites
+from manyvoices.stages.each import each
 from tests.qa.buzzes import conversation
 
 NOTHING = HeldOut([], 0.1)
@@ -60,8 +63,12 @@ def by_text(question):
     return None if lot % 7 == 0 else lot % len(question.options)
 
 
+def filter_of(answerer, folder):
+    return SilenceFilter(answerer, 2, partial(each, Kept(folder, "key", silence.Choices)))
+
+
 def test_the_filter_drops_exactly_what_is_answered_rightly(pool, tmp_path):
-    passed = SilenceFilter(Scripted(by_text), 2, tmp_path).passed(pool.questions, False)
+    passed = filter_of(Scripted(by_text), tmp_path).passed(pool.questions, False)
     wrong = [one for one in pool.questions if by_text(one) != one.answer]
     assert 0 < len(wrong) < len(pool.questions)
     assert passed == [replace(one, origin=(*one.origin, silence.ORIGIN)) for one in wrong]
@@ -77,7 +84,7 @@ def test_across_orders_a_lucky_guess_drops_nothing(tmp_path):
 
     def left(choose, across_orders):
         journal = tmp_path / str(len(list(tmp_path.iterdir())))
-        passed = SilenceFilter(Scripted(choose), 2, journal).passed(questions, across_orders)
+        passed = filter_of(Scripted(choose), journal).passed(questions, across_orders)
         return [one.id for one in passed]
 
     assert left(lambda _: 0, False) == ["21", "31", "32"]
@@ -89,9 +96,9 @@ def test_a_killed_filter_asks_nothing_twice(pool, tmp_path, monkeypatch):
     monkeypatch.setattr(silence, "CHUNK", 100)
     killed, resumed, unbroken = Scripted(by_text, calls=3), Scripted(by_text), Scripted(by_text)
     with pytest.raises(KeyboardInterrupt):
-        SilenceFilter(killed, 2, tmp_path / "a").passed(pool.questions, True)
-    passed = SilenceFilter(resumed, 2, tmp_path / "a").passed(pool.questions, True)
-    assert passed == SilenceFilter(unbroken, 2, tmp_path / "b").passed(pool.questions, True)
+        filter_of(killed, tmp_path / "a").passed(pool.questions, True)
+    passed = filter_of(resumed, tmp_path / "a").passed(pool.questions, True)
+    assert passed == filter_of(unbroken, tmp_path / "b").passed(pool.questions, True)
     assert killed.asked + resumed.asked == unbroken.asked
 
 

@@ -73,7 +73,7 @@ def test_a_bad_recording_is_named_and_only_it_is_decoded_again(monkeypatch):
     params = project((staged.samples_of(staged.turns(n)), staged.turns(n)) for n in (2, 3, 4))
     for change in ("code", "other code"):
         Path("out/code/longform_decode").write_text(change)
-        with pytest.raises(InputError, match="transcribe English_British_1;"):
+        with pytest.raises(InputError, match=r"British_1 \(\d+ s\): RuntimeError: device lost"):
             decode(failing := staged.Scribe(fault))
         assert len(failing.calls[0][1]) == 3
     assert decode(staged.Scribe()) == 1

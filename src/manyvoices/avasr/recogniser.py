@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -27,6 +28,13 @@ log = logging.getLogger(__name__)
 DECODE_BATCH = 32
 
 
+@dataclass(frozen=True)
+class Recognition:
+    words: Transcript
+    stalls: int  # stretches with a moving mouth but no words, which were decoded again
+    stalls_left: int  # those that have none even so
+
+
 @dataclass
 class Recogniser:
     model: AVParakeet
@@ -39,20 +47,28 @@ class Recogniser:
 
     def recognise(self, recording: Recording, media: Media) -> Transcript:
         """One segment a word, in order of speaker and time."""
+        return self.recognition(recording, media).words
+
+    def recognition(self, recording: Recording, media: Media) -> Recognition:
         source = _Source(recording, media, self.model)
         wanted = stretches(recording, self.params.mode)
         words: list[Segment] = []
+        retries: list[Transcript] = []
         for stretch, found in zip(wanted, self._decode(wanted, source), strict=True):
-            words += sorted([*found, *self._retry(stretch, found, source)], key=lambda w: w.start)
-        return tuple(words)
+            again = list(self._retry(stretch, found, source))
+            words += sorted(chain(found, *again), key=lambda word: word.start)
+            retries += again
+        return Recognition(tuple(words), len(retries), sum(not one for one in retries))
 
-    def _retry(self, stretch: Stretch, found: Transcript, source: "_Source") -> Iterator[Segment]:
+    def _retry(
+        self, stretch: Stretch, found: Transcript, source: "_Source"
+    ) -> Iterator[Transcript]:
         if self.params.stall_seconds is None:
             return
         name = stretch.speaker.name
         stalled = list(stalls(stretch, found, source.motion[name], self.params.stall_seconds))
         for gap, words in zip(stalled, self._decode(stalled, source), strict=True):
-            yield from words
+            yield words
             log.warning(
                 "%s %s: a moving mouth but no words from %.0f to %.0f s; decoded again, %d found",
                 *(source.recording.id, name, gap.first / FRAME_RATE, gap.stop / FRAME_RATE),

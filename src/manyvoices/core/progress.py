@@ -10,6 +10,8 @@ from typing import TypeVar, cast
 
 from tqdm import tqdm
 
+from manyvoices.core.orphans import die_with_parent
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -30,7 +32,11 @@ def progress(
 
 def process_pool(workers: int) -> ProcessPoolExecutor:
     """Spawned, since a fork of a process that has threads can hang."""
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), die_with_parent)
+
+
+def in_turn(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
+    return map(work, progress(items, label))
 
 
 def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:

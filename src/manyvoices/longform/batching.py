@@ -8,8 +8,7 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import torch
-
+from manyvoices.core.memory import is_out_of_memory
 from manyvoices.longform.backbone import Backbone, Clip, Reply
 from manyvoices.longform.report import Report
 
@@ -31,12 +30,6 @@ class Asking(Generic[T]):
     name: str
     work: Work[T]
     request: Request
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    """On a CPU, torch raises a plain RuntimeError."""
-    known = isinstance(error, MemoryError | torch.OutOfMemoryError)
-    return known or "can't allocate memory" in str(error)
 
 
 class Batcher(Generic[T]):

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 from manyvoices.core.clock import SAMPLE_RATE
 from manyvoices.core.errors import InputError
+from manyvoices.core.memory import is_out_of_memory
 from manyvoices.core.progress import progress
 from manyvoices.core.types import Segment, Span
 from manyvoices.longform.activity import SLACK_SECONDS, Activity
 from manyvoices.longform.backbone import Clip, Reply
-from manyvoices.longform.batching import Request, Work, is_out_of_memory
+from manyvoices.longform.batching import Request, Work
 from manyvoices.longform.decode_params import SHORTEST_WINDOW_SECONDS, DecodeParams
 from manyvoices.longform.report import Report
 from manyvoices.media.sound import Sound

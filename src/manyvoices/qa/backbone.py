@@ -15,6 +15,7 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.qa import attention
 from manyvoices.qa.chat import Template
 from manyvoices.qa.model_params import BackboneParams
+from manyvoices.training.device import has_fast_bfloat16
 
 if TYPE_CHECKING:
     # They are imported by their kind. Naming them here puts them in the stages' code listings.
@@ -144,8 +145,7 @@ class Backbone(nn.Module, ABC):
 def load_backbone(params: BackboneParams, device: torch.device) -> Backbone:
     """Frozen, in the precision that suits `device`, but not moved there yet. What has no released
     weights starts the same every time."""
-    fast = device.type == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16")
-    halved = params.dtype == "bfloat16" or (params.dtype == "auto" and fast)
+    halved = params.dtype == "bfloat16" or (params.dtype == "auto" and has_fast_bfloat16(device))
     module = importlib.import_module(f"manyvoices.qa.backbones.{params.kind}")
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)

@@ -1,25 +1,29 @@
-"""Transcribes the dev recordings with one model. Finished ones outlast a crash."""
+"""Transcribes the dev recordings with one model."""
 
 import logging
-import shutil
-from pathlib import Path
+import math
+from collections.abc import Iterator, Sequence
 
-from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import digest_of, digest_of_files, read_json, write_json
+from manyvoices.core.kept import Failure, Kept
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.progress import progress
-from manyvoices.core.varieties import language_of
+from manyvoices.core.types import Recording
+from manyvoices.core.varieties import spoken_in
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.longform.decode_params import DecodeParams
 from manyvoices.longform.report import Transcription, write_transcriptions
 from manyvoices.longform.transcriber import Input, Transcriber
 from manyvoices.media.sound import sound_of
 from manyvoices.quality.lineage import Lineage
+from manyvoices.stages.each import each_group
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.longform_params import DecodingParams
+from manyvoices.stages.sources import digest_of_sources
 from manyvoices.training.params import ComputeParams
+from manyvoices.training.ranks import is_writer
 
 log = logging.getLogger(__name__)
+
+GROUP_BATCHES = 4  # enough windows that a group's last, half-empty batch costs little
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -30,32 +34,43 @@ def run(params: ParamsFile, name: str) -> None:
     model = layout.models / decoding.folder
     Lineage.read(model).require_unseen(dev, decoding.model)
 
-    code = params.get("out", Path) / "code/longform_decode"
-    key = [digest_of_files(code, *sorted(model.glob("model.*"))), settings, dev.summary.digest]
-    kept = layout.resume / f"decode-{name}" / digest_of(key)
-    files = {one.id: kept / f"{digest_of(one.id)}.json" for one in dev.recordings}
-    waiting = [one for one in dev.recordings if not files[one.id].exists()]
-    if len(waiting) < len(files):
-        log.warning("%d of %d recordings are done already", len(files) - len(waiting), len(files))
-
+    key = [digest_of_sources(params, "longform_decode", model), settings, dev.summary.digest]
+    kept = Kept(layout.resume / f"decode-{name}", key, Transcription)
     transcriber = Transcriber.load(model, settings, params.get("compute", ComputeParams).device)
-    failed = []
-    inputs = (Input(one.id, sound_of(one), language_of(one.id)) for one in waiting)
-    outcomes = transcriber.transcribe_all(inputs)
-    for recording, found in progress(outcomes, f"Decoding {name}", len(waiting)):
-        if isinstance(found, Exception):
-            trace = None if isinstance(found, InputError) else found
-            log.error("%s failed: %s", recording, found, exc_info=trace)
-            failed.append(recording)
-            continue
-        write_json(files[recording], found)
-        for warning in found.report.warnings():
-            log.warning("%s: %s", recording, warning)
-    if failed:
-        raise InputError(
-            f"Could not transcribe {some_of(failed)}; see above. The rest are kept, so the next "
-            "run tries only these."
-        )
-    done = {recording: read_json(file, Transcription) for recording, file in files.items()}
-    write_transcriptions(layout.words / f"{name}.json", done)
-    shutil.rmtree(kept.parent)
+    done = transcribe_each(kept, transcriber, dev.recordings, f"Decoding {name}")
+    if is_writer():
+        write_transcriptions(layout.words / f"{name}.json", done)
+        kept.release()
+
+
+def transcribe_each(
+    kept: Kept[Transcription], transcriber: Transcriber, recordings: Sequence[Recording], label: str
+) -> dict[str, Transcription]:
+    def work(group: Sequence[Recording]) -> Iterator[Transcription | Failure]:
+        inputs = (Input(one.id, sound_of(one), spoken_in(one)) for one in group)
+        outcomes = dict(transcriber.transcribe_all(inputs))
+        for recording in group:
+            if isinstance(found := outcomes[recording.id], Exception):
+                yield Failure.of(recording, found)
+                continue
+            for warning in found.report.warnings():
+                log.warning("%s: %s", recording.id, warning)
+            yield found
+
+    done = each_group(kept, _groups(recordings, transcriber), work, label)
+    return {one.id: done[one.id] for one in recordings}
+
+
+def _groups(recordings: Sequence[Recording], transcriber: Transcriber) -> list[list[Recording]]:
+    """Recordings of like length, which share batches."""
+    size = transcriber.params.batch_size
+    window = min(transcriber.params.window_seconds or math.inf, transcriber.backbone.window_seconds)
+    groups: list[list[Recording]] = []
+    room = 0.0  # seconds
+    for recording in sorted(recordings, key=lambda one: -one.duration):
+        if room <= 0 or len(groups[-1]) == size:
+            groups.append([])
+            room = GROUP_BATCHES * size * window
+        groups[-1].append(recording)
+        room -= recording.duration
+    return groups

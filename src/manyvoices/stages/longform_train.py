@@ -16,11 +16,12 @@ from manyvoices.longform.model_folder import read_model
 from manyvoices.longform.model_params import ModelParams
 from manyvoices.simulation.sets import TrainingSet
 from manyvoices.stages.layout import Layout
+from manyvoices.stages.mlcslm_params import CORPUS
 from manyvoices.stages.training_job import Job
 from manyvoices.training.params import LoraParams, OptimiserParams, ScheduleParams
 from manyvoices.training.runner import Task
 
-TRACK, CORPUS = "longform", "mlcslm"
+TRACK = "longform"
 
 
 def run(params: ParamsFile, name: str) -> None:

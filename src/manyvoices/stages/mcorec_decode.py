@@ -1,17 +1,23 @@
 """Recognises the dev recordings with one model."""
 
+from functools import partial
+
 from manyvoices.avasr.checkpoint import load_model
 from manyvoices.avasr.params import DecodeParams
-from manyvoices.avasr.recogniser import Recogniser
+from manyvoices.avasr.recogniser import Recogniser, Recognition
+from manyvoices.core.files import write_json
+from manyvoices.core.kept import Kept
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.progress import progress
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.formats.seglst import write_seglst
 from manyvoices.quality.lineage import Lineage
+from manyvoices.stages.each import each
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.mcorec_params import DecodingParams
+from manyvoices.stages.sources import digest_of_sources
 from manyvoices.training.device import pick_device
 from manyvoices.training.params import ComputeParams
+from manyvoices.training.ranks import is_writer
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -24,8 +30,16 @@ def run(params: ParamsFile, name: str) -> None:
     model.to(pick_device(params.get("compute", ComputeParams).device))
     settings = params.get(f"mcorec.decode.{decoding.decode}", DecodeParams)
     recogniser = Recogniser(model, tokenizer, settings)
-    words = {
-        recording.id: recogniser.recognise(recording, dev.media)
-        for recording in progress(dev.recordings, f"Decoding {name}")
-    }
-    write_seglst(layout.words / f"{name}.seglst.json", words)
+    sources = digest_of_sources(params, "mcorec_decode", layout.models / decoding.model)
+    key = [sources, settings, dev.summary.digest]
+    kept = Kept(layout.resume / f"decode-{name}", key, Recognition)
+    work = partial(recogniser.recognition, media=dev.media)
+    done = each(kept, dev.recordings, work, f"Decoding {name}")
+    if is_writer():
+        write_seglst(layout.words / f"{name}.seglst.json", {n: x.words for n, x in done.items()})
+        stalls = {
+            "stalls": sum(one.stalls for one in done.values()),
+            "stalls_left": sum(one.stalls_left for one in done.values()),
+        }
+        write_json(layout.words / f"{name}.stalls.json", stalls)
+        kept.release()

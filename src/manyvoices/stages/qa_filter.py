@@ -1,32 +1,35 @@
 """Drops the questions of a pool that a model answers rightly from silence."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
-from manyvoices.core.files import digest_of_files
+from manyvoices.core.kept import Kept
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.questions import Question
 from manyvoices.qa.checkpoint import load_answerer
 from manyvoices.qa.measured import is_planted
 from manyvoices.qa.pool import Pool, Step
 from manyvoices.qa.pool_params import FilteredParams
-from manyvoices.qa.silence import SilenceFilter
+from manyvoices.qa.silence import Choices, SilenceFilter
+from manyvoices.stages.each import each
 from manyvoices.stages.qa_pools import Pools
+from manyvoices.stages.sources import digest_of_sources
 from manyvoices.training.params import ComputeParams
+from manyvoices.training.ranks import is_writer
 
 
 def run(params: ParamsFile, name: str) -> None:
     settings, pools = params.get(f"qa.filtered.{name}", FilteredParams), Pools(params)
     pool, model = Pool.read(pools.folder(settings.pool)), pools.layout.models / settings.model
     answerer = load_answerer(model, device=params.get("compute", ComputeParams).device)
-    journals = pools.layout.resume / f"filter-{name}"
-    code = params.get("out", Path) / "code/qa_filter"
-    journal = journals / digest_of_files(code, *sorted(model.glob("model.*")))
+    sources = digest_of_sources(params, "qa_filter", model, pools.folder(settings.pool))
+    kept = Kept(pools.layout.resume / f"filter-{name}", [sources, settings], Choices)
 
-    silence = SilenceFilter(answerer, settings.silence_seconds, journal)
+    silence = SilenceFilter(answerer, settings.silence_seconds, partial(each, kept))
     passed = silence.passed(pool.questions, settings.across_orders)
+    if not is_writer():
+        return
     step = Step(
         "filtered",
         len(passed),
@@ -34,7 +37,7 @@ def run(params: ParamsFile, name: str) -> None:
         measures=_removals(pool.questions, passed),
     )
     pools.store(name, replace(pool, questions=passed, funnel=(*pool.funnel, step)))
-    shutil.rmtree(journals)
+    kept.release()
 
 
 def _removals(before: Sequence[Question], after: Sequence[Question]) -> dict[str, float]:

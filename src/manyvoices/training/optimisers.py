@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from manyvoices.training.device import has_fast_bfloat16
 from manyvoices.training.params import OptimiserParams
 
 MUON_MOMENTUM = 0.9
@@ -64,7 +65,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
         return _orthogonalised(matrices.mT).mT
     linear, cubic, quintic = NEWTON_SCHULZ
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    if matrices.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16"):
+    if has_fast_bfloat16(matrices.device):
         matrices = matrices.bfloat16()
     for _ in range(NEWTON_SCHULZ_STEPS):
         gram = matrices @ matrices.mT

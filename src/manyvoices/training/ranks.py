@@ -1,11 +1,20 @@
-"""This process's place among those that train together, as torchrun states it."""
+"""This process's place among those that share a stage, as torchrun states it."""
 
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import cache
+from typing import Any, TypeVar
 
 from manyvoices.core.errors import InputError
+
+T = TypeVar("T")
+
+LAUNCHER = "MANYVOICES_LAUNCHER"  # in the environment, it takes the place of compute.launcher
+PATIENCE = timedelta(days=20)  # with a slow rank; a dead one closes its connections
 
 
 @dataclass(frozen=True)
@@ -13,21 +22,58 @@ class Ranks:
     own: int = 0
     count: int = 1
     on_node: int = 1
+    own_on_node: int = 0
 
     @classmethod
     def current(cls) -> "Ranks":
         if not is_launched():
             return cls()
-        return cls(*(int(os.environ[key]) for key in ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE")))
+        keys = ("RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "LOCAL_RANK")
+        return cls(*(int(os.environ[key]) for key in keys))
 
 
 def is_launched() -> bool:
     return "TORCHELASTIC_RUN_ID" in os.environ
 
 
-def relaunch(launcher: Sequence[str]) -> None:
-    """Replace this process with `launcher`, which runs the same command once for each rank."""
+def is_writer() -> bool:
+    return Ranks.current().own == 0
+
+
+def relaunch(stated: Sequence[str]) -> None:
+    """If there is a launcher, it replaces this process, and runs the command once for each rank."""
+    if launcher := shlex.split(os.environ[LAUNCHER]) if LAUNCHER in os.environ else stated:
+        try:
+            os.execvp(launcher[0], [*launcher, "-m", "manyvoices", *sys.argv[1:]])
+        except FileNotFoundError:
+            raise InputError(
+                f"The launcher starts with {launcher[0]}, which is not on PATH. Mend "
+                f"compute.launcher, or {LAUNCHER} if that is set."
+            ) from None
+
+
+def gathered(value: T) -> list[T]:
+    """Each rank's value, once all have come this far."""
+    ranks = Ranks.current()
+    if ranks.count == 1:
+        return [value]
+    from torch import distributed
+
+    values = [value] * ranks.count
     try:
-        os.execvp(launcher[0], [*launcher, "-m", "manyvoices", *sys.argv[1:]])
-    except FileNotFoundError:
-        raise InputError(f"compute.launcher starts with {launcher[0]}, not on PATH.") from None
+        distributed.all_gather_object(values, value, _patient_group())
+    except RuntimeError as error:
+        raise InputError(
+            f"Rank {ranks.own} lost touch with another, whose own error says why ({error}). "
+            "Run again to go on from the work that was saved."
+        ) from None
+    return values
+
+
+@cache
+def _patient_group() -> Any:
+    from torch import distributed
+
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo")
+    return distributed.new_group(backend="gloo", timeout=PATIENCE)

@@ -1,0 +1,7 @@
+"""Running out of memory, which each library reports in its own way."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Without importing torch, which on a CPU raises a plain RuntimeError."""
+    known = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+    return known or "can't allocate memory" in str(error)
