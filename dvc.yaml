@@ -87,14 +87,16 @@ stages:
             push: false
 
   mcorec-validate:
-    desc: Great Expectations suites and the leak guard.
-    cmd: ${stage} validate mcorec
-    params: [leaks, mcorec.datasets, mcorec.cleaned]
-    deps:
-      - ${out}/code/validate
-      - ${out}/mcorec/data
-    outs:
-      - ${out}/mcorec/checks
+    foreach: ${mcorec.rank_by}
+    do:
+      desc: Great Expectations suites and the leak guard.
+      cmd: ${stage} validate mcorec
+      params: [leaks, mcorec.datasets, mcorec.cleaned]
+      deps:
+        - ${out}/code/validate
+        - ${out}/mcorec/data
+      outs:
+        - ${out}/mcorec/checks
 
   mcorec-set:
     foreach: ${mcorec.sets}
@@ -244,6 +246,8 @@ stages:
         - ${out}/mcorec/data/${mcorec.report_on}
       outs:
         - ${out}/mcorec/words/${key}.seglst.json
+      metrics:
+        - ${out}/mcorec/words/${key}.stalls.json
 
   mcorec-judge-train:
     foreach: ${mcorec.judgements.train}
@@ -385,41 +389,47 @@ stages:
             title: Grouping against word errors
 
   mcorec-gates:
-    desc: How much each layer of each decoded model takes from the lips, measured on dev.
-    cmd: ${stage} mcorec_gates
-    params: [mcorec.decodings]
-    deps:
-      - ${out}/code/mcorec_gates
-      - ${out}/mcorec/models
-      - ${out}/mcorec/data/${mcorec.report_on}
-    outs:
-      - ${out}/mcorec/gates.json
+    foreach: ${mcorec.rank_by}
+    do:
+      desc: How much each layer of each decoded model takes from the lips, measured on dev.
+      cmd: ${stage} mcorec_gates
+      params: [mcorec.decodings]
+      deps:
+        - ${out}/code/mcorec_gates
+        - ${out}/mcorec/models
+        - ${out}/mcorec/data/${mcorec.report_on}
+      outs:
+        - ${out}/mcorec/gates.json
 
   mcorec-report:
-    desc: The track's part of the report. It quotes labels, so it is never pushed.
-    cmd: ${stage} mcorec_report
-    params: [profile, seed, subset, builds_on.mcorec, published, repeats.mcorec, mcorec]
-    deps:
-      - ${out}/code/mcorec_report
-      - ${code}/report/templates
-      - ${out}/mcorec/results
-      - ${out}/mcorec/metrics
-      - ${out}/mcorec/gates.json
-      - ${out}/mcorec/models
-      - ${out}/mcorec/data
-    outs:
-      - ${out}/report/mcorec.json:
-          push: false
+    foreach: ${mcorec.rank_by}
+    do:
+      desc: The track's part of the report. It quotes labels, so it is never pushed.
+      cmd: ${stage} mcorec_report
+      params: [profile, seed, subset, builds_on.mcorec, published, repeats.mcorec, mcorec]
+      deps:
+        - ${out}/code/mcorec_report
+        - ${code}/report/templates
+        - ${out}/mcorec/results
+        - ${out}/mcorec/metrics
+        - ${out}/mcorec/gates.json
+        - ${out}/mcorec/models
+        - ${out}/mcorec/data
+      outs:
+        - ${out}/report/mcorec.json:
+            push: false
 
   mcorec-record:
-    desc: MLflow runs and the registered model. DVC cannot see the store, so this always looks.
-    cmd: ${stage} mcorec_record
-    always_changed: true
-    params: [profile, mcorec.ablations]
-    deps:
-      - ${out}/code/mcorec_record
-      - ${out}/report/mcorec.json
-      - ${out}/mcorec/results
+    foreach: ${mcorec.rank_by}
+    do:
+      desc: MLflow runs and the registered model. DVC cannot see the store, so this always looks.
+      cmd: ${stage} mcorec_record
+      always_changed: true
+      params: [profile, mcorec.ablations]
+      deps:
+        - ${out}/code/mcorec_record
+        - ${out}/report/mcorec.json
+        - ${out}/mcorec/results
 
   mlcslm-synthesise:
     foreach: ${mlcslm.synthesise}

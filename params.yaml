@@ -1,5 +1,5 @@
 # The active profile. Edit it to experiment; `manyvoices profile NAME` writes another over it.
-# As written: a21738f55fe8
+# As written: 85ae1c23d341
 profile: demo
 out: outputs/demo
 code: src/manyvoices
@@ -242,6 +242,7 @@ mcorec:
     group-hybrid: {decoding: system2, grouping: hybrid}
     group-fused: {decoding: system2, grouping: fused}
     group-fused-reference: {decoding: system2, grouping: fused, transcripts: reference, control: true}
+  rank_by: [joint_error_cleaned]
 mlcslm:
   synthesise:
     conversations:

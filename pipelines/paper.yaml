@@ -197,6 +197,7 @@ mcorec:
     group-hybrid-reference: {<<: *reference, grouping: hybrid}
     group-fused-reference: {<<: *reference, grouping: fused}
     group-fused-llm-reference: {<<: *reference, grouping: fused-llm}
+  rank_by: [joint_error_cleaned]  # the challenge's metric
 
 mlcslm:
   synthesise: {}

@@ -18,7 +18,7 @@ ABLATIONS = {
     "longform": {"alternate", "lora-crop-ema"},
     "qa": {"tagged", "silent"},
 }
-RECORDS = {"mcorec-record", "longform-record@tcpmer", "qa-record@accuracy"}
+RECORDS = {"mcorec-record@joint_error_cleaned", "longform-record@tcpmer", "qa-record@accuracy"}
 
 
 def stages_run(done):

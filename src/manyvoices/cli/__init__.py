@@ -10,7 +10,9 @@ from manyvoices.cli import (
     audit,
     compare,
     doctor,
+    export,
     group,
+    init,
     profile,
     score_mcorec,
     score_qa,
@@ -28,6 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(init.init)
 app.command()(profile.profile)
 app.command()(audit.audit)
 app.command()(doctor.doctor)
@@ -37,6 +40,7 @@ app.command()(transcribe.transcribe)
 app.command()(group.group)
 app.command()(group.fit_groups)
 app.command()(ask.ask)
+app.command()(export.export)
 score = typer.Typer(help="Score answers as the challenge does.", no_args_is_help=True)
 score.command()(score_mcorec.mcorec)
 score.command()(score_tcpmer.tcpmer)

@@ -33,7 +33,7 @@ class GroupingSections(Params):
     judgements: JudgementParams = Field(default_factory=JudgementParams)
     groupings: dict[Name, GroupingParams]
     robustness: dict[Name, Annotated[list[Name], Field(min_length=1)]] = Field(default_factory=dict)
-    ablations: dict[Name, AblationParams] = Field(min_length=1)
+    ablations: dict[Name, AblationParams]
 
     def _require_groupings_to_run(self, decodings: Collection[str]) -> None:
         require_known(self._grouping_references(decodings))

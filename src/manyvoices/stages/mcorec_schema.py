@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
 from manyvoices.avasr import params as avasr
 from manyvoices.avasr.config import FusionConfig
@@ -49,9 +49,17 @@ class McorecParams(GroupingSections):
     decode: dict[Name, avasr.DecodeParams]
     decodings: dict[Name, DecodingParams]
     cues: CueParams
+    rank_by: list[Literal["joint_error_cleaned"]] = Field(max_length=1)  # empty: no such track
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if not self.rank_by and not self.ablations and not self.datasets:
+            return self
+        if not self.rank_by or not self.ablations:
+            raise ValueError(
+                "rank_by and ablations need each other; to leave the track out, empty every "
+                "section, as pipelines/own.yaml does"
+            )
         names = Counter(
             [
                 *self.imports,

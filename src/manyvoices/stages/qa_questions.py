@@ -11,7 +11,7 @@ from manyvoices.core.params import ParamsFile
 from manyvoices.core.questions import Question
 from manyvoices.core.varieties import spoken_in
 from manyvoices.corpora.dataset import Dataset
-from manyvoices.corpora.mlcslm import read_labels
+from manyvoices.corpora.references import read_references
 from manyvoices.formats.questions import write_dev_questions, write_eval_questions
 from manyvoices.qa.generator import Rewrite, Subject
 from manyvoices.qa.measured import MeasuredGenerator
@@ -28,7 +28,7 @@ def run(params: ParamsFile, name: str) -> None:
         raise InputError(
             f"qa.written.{name} needs held-out data, but {dataset.name} is trained on."
         )
-    labels, language = read_labels(settings.labels), params.get("qa.questions.language", str)
+    labels, language = read_references(settings.labels), params.get("qa.questions.language", str)
     subjects = [
         Subject(
             replace(one, transcript=labels.get(one.id)),
