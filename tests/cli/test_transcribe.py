@@ -61,7 +61,7 @@ def test_a_bad_video_is_explained_and_the_rest_go_on(transcribe, tmp_path, pictu
     good = film(tmp_path / "good.mp4", [FACE] * 5, tone(0.2))
     result = transcribe(bad, good, "-o", tmp_path / "out")
     assert result.exit_code
-    assert f"{bad} {cause}" in result.output
+    assert f"{bad} {cause}" in str(result.exception)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["good"]
 
 
@@ -83,8 +83,8 @@ def test_words_go_only_to_an_endpoint_that_the_user_chose(split, tmp_path, monke
         allowed = {"other address": [f"{server.url}0"], "allowed": [f"{server.url}0", server.url]}
         options = [f"--allow-endpoint={url}" for url in allowed.get(way, [])]
         if way == "registered":
-            found = nullcontext((tmp_path, "mcorec version 1"))
-            monkeypatch.setattr(registry, "located", lambda *_: found)
+            found = nullcontext(registry.Located(tmp_path, "mcorec version 1", trusted=True))
+            monkeypatch.setattr(registry, "locate", lambda *_: found)
         else:
             options += ["--model", str(tmp_path)]
         result = CliRunner().invoke(

@@ -1,9 +1,14 @@
+import re
+
 import numpy as np
 import pytest
 import soxr
 from typer.testing import CliRunner
 
+import manyvoices
+from manyvoices.api import transcribe_audio
 from manyvoices.cli import app
+from manyvoices.core.errors import InputError
 from manyvoices.formats.mlcslm import write_label_file
 from manyvoices.formats.transcripts import WRITERS, read_transcripts
 from manyvoices.media import sound
@@ -31,8 +36,8 @@ def test_a_folder_gets_every_format_and_a_bad_file_stops_nothing(tmp_path, caplo
     result = transcribe(tmp_path / "in", "-o", tmp_path / "out")
 
     assert "bad.mp3" in str(result.exception)
-    assert "hum.wav: no speech was found" in result.output
-    assert "hiss.wav: no speech was found" in result.output
+    assert "hum.wav: no speech was found" in caplog.text
+    assert "hiss.wav: no speech was found" in caplog.text
     assert "film.mp4" in caplog.text
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         name + writer.suffix
@@ -53,6 +58,26 @@ def test_a_quiet_video_can_be_taken_as_sound_with_a_bound_on_speakers(tmp_path):
     assert result.exit_code == 0, result.output
     (file,) = (tmp_path / "out").iterdir()
     assert [one.speaker for one in read_transcripts(file)["talk"]] == ["spk_0", "spk_0"]
+
+
+def test_outside_a_project_a_published_model_is_used_and_named(tmp_path, monkeypatch, caplog):
+    assert re.fullmatch("openai/whisper-small@[0-9a-f]{40}", transcribe_audio.PUBLISHED)
+    monkeypatch.setattr(transcribe_audio, "PUBLISHED", WHISPER)  # a sixth of the download
+    monkeypatch.chdir(tmp_path)
+    write_wav(tmp_path / "talk.wav", conversation()[0])
+    (tmp_path / "bad.wav").write_text("no sound")
+    with pytest.raises(
+        manyvoices.IncompleteError, match=r"1 of 2 recordings.\s+.*bad.wav"
+    ) as raised:
+        manyvoices.transcribe(["talk.wav", "bad.wav"], language="en", device="cpu")
+
+    (talk,) = raised.value.done.values()
+    assert talk.model == WHISPER
+    assert "boats" in talk.segments[0].text
+    assert "published openai/whisper-tiny. Its first use downloads" in caplog.text
+    assert {path.name for path in tmp_path.iterdir()} == {"talk.wav", "bad.wav"}
+    with pytest.raises(InputError, match="No longform model is registered"):
+        manyvoices.transcribe("talk.wav", model="champion")
 
 
 @pytest.mark.parametrize("label", ["in/talk.txt", "in/talk.stm", "withheld/talk.txt"])
@@ -94,4 +119,4 @@ def test_spooled_sound_is_the_files_own_up_to_the_limit(tmp_path, monkeypatch):
         assert np.array_equal(spooled.read(60_001, 140_000), whole[60_001:140_000])
         assert np.array_equal(spooled.read(3, 9), whole[3:9])
     monkeypatch.setattr(sound, "MAX_SECONDS", 8)
-    assert "the limit" in transcribe(file, "-o", tmp_path / "out").output
+    assert "the limit" in str(transcribe(file, "-o", tmp_path / "out").exception)

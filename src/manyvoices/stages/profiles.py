@@ -11,6 +11,7 @@ import yaml
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import digest_of, read_text, write_text
 from manyvoices.core.params import PARAMS_FILE, checked, read_yaml
+from manyvoices.stages.compare_schema import COMPARISONS, still_applying
 from manyvoices.stages.schema import Profile
 
 FOLDER = Path("pipelines")
@@ -37,7 +38,9 @@ def resolve(name: str, children: tuple[str, ...] = ()) -> dict[str, Any]:
         raise InputError(f"The profiles {some_of(children)} extend each other. Break the circle.")
     own = read_yaml(FOLDER / f"{name}.yaml")
     inherited = resolve(own.pop("extends"), (*children, name)) if "extends" in own else {}
-    return _merged({"profile": name, **inherited}, {**own, "profile": name})
+    tree = _merged({"profile": name, **inherited}, {**own, "profile": name})
+    stated = {key: value for key, value in own.items() if str(key).rstrip(REPLACES) in COMPARISONS}
+    return _merged(tree | still_applying(inherited, tree), stated)
 
 
 def activate(name: str, *, force: bool = False) -> Path | None:

@@ -1,53 +1,58 @@
-"""`manyvoices transcribe` for faces, which go to the mcorec model."""
+"""Transcribing faces, which go to the mcorec model."""
 
-import sys
+import logging
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from manyvoices.api.transcribed import Transcribed
 from manyvoices.core.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class VideoJob:
     sources: dict[str, Path]  # videos, and the folders of MCoRec recordings
-    out: Path
+    out: Path | None
     cropped: bool
     allow_endpoints: list[str]
 
     @classmethod
     def plan(
-        cls, sources: dict[str, Path], out: Path, cropped: bool, allow_endpoints: list[str]
+        cls, sources: dict[str, Path], out: Path | None, cropped: bool, allow_endpoints: list[str]
     ) -> Self:
         from manyvoices.corpora.mcorec import spare_labels
 
-        spare_labels([out / name for name in sources], filter(Path.is_dir, sources.values()))
+        if out:
+            spare_labels([out / name for name in sources], filter(Path.is_dir, sources.values()))
         return cls(sources, out, cropped, allow_endpoints)
 
-    def run(self, model: str | None, device: str) -> Iterator[tuple[str, Exception | None]]:
-        """Each recording's name as it finishes, with its error if it failed."""
+    def run(self, model: str | None, device: str) -> Iterator[tuple[str, Transcribed | Exception]]:
+        """Each recording's name as it finishes, with its words or its error."""
         from manyvoices.corpora.face_video import read_face_video
         from manyvoices.corpora.mcorec import read_recording
         from manyvoices.formats.mcorec import write_answers
-        from manyvoices.tracking.registry import located
+        from manyvoices.tracking.registry import locate
 
-        with located("mcorec", model) as (bundle, label):
+        with locate("mcorec", model) as found:
             import torch
 
             from manyvoices.avasr import checkpoint
             from manyvoices.systems.mcorec import McorecSystem
 
-            print(f"Transcribing with {label}", file=sys.stderr)
-            # `located` has a label of its own only for a version from the project's registry.
-            own = label != model
+            log.info("Transcribing with %s", found.label)
             try:
                 system = McorecSystem.load(
-                    bundle, device, allow_endpoints=self.allow_endpoints, trusted=own
+                    found.folder,
+                    device,
+                    allow_endpoints=self.allow_endpoints,
+                    trusted=found.trusted,
                 )
             except InputError as error:
-                if all((bundle / name).is_file() for name in checkpoint.FILES):
+                if all((found.folder / name).is_file() for name in checkpoint.FILES):
                     raise
                 raise InputError(f"{error} For a model of sound alone, add --audio-only.") from None
 
@@ -60,7 +65,9 @@ class VideoJob:
                         if source.is_dir()
                         else read_face_video(source, mouth)
                     )
-                    write_answers(self.out / name, system.transcribe(recording))
+                    answer = system.transcribe(recording)
+                if self.out:
+                    write_answers(self.out / name, answer)
             except InputError as error:
                 yield name, error
             except (MemoryError, torch.OutOfMemoryError):
@@ -69,4 +76,4 @@ class VideoJob:
                     InputError(f"{source} ran out of memory. Split it, or use --device cpu."),
                 )
             else:
-                yield name, None
+                yield name, Transcribed(answer.transcript, found.label, answer.conversations)
