@@ -71,3 +71,13 @@ def test_excluded_recordings_are_left_out_and_counted(split, tmp_path, caplog):
     assert "excluded 1 of 2" in caplog.text
     with pytest.raises(InputError, match="exclude names session_9"):
         prepared(tmp_path / "b", split, exclude=["session_9"])
+
+
+def test_cues_checked_in_parts_give_the_outcomes_of_one_table(own_split, tmp_path, monkeypatch):
+    for session in own_split.iterdir():
+        write_vtt(session / "labels/spk_1.vtt", (Segment("", 9, 60, "late"),))
+    datasets = [prepared(tmp_path / "d", own_split)]
+    whole = run_suites(recording_suites(datasets))
+    monkeypatch.setattr("manyvoices.quality.recording_suites.CUES_AT_ONCE", 1)
+    assert run_suites(recording_suites(datasets)) == whole
+    assert [len(one.rows) for one in whole if not one.passed] == [2]

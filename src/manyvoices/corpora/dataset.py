@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import logging
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +12,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import read_versioned
 from manyvoices.core.params import Params
 from manyvoices.core.types import Recording
+from manyvoices.corpora.reading import read_corpus
 from manyvoices.corpora.subset import read_left_out, subset_of
-from manyvoices.formats.manifest import read_manifest
+from manyvoices.formats.manifest import manifest_lines, read_manifest
 
 if TYPE_CHECKING:
     from manyvoices.media.timeline import Media
@@ -57,17 +58,8 @@ class SourceParams(Params):
     def select(self) -> Selection:
         reader = importlib.import_module(f"manyvoices.corpora.{self.reader}")
         left_out = read_left_out(self.path)
-        recordings, excluded = reader.read(self.path), set(self.exclude) - left_out
-        if unknown := sorted(excluded - {recording.id for recording in recordings}):
-            raise InputError(
-                f"exclude names {some_of(unknown)}, which {self.path} does not have. "
-                f"Its ids look like {recordings[0].id}."
-            )
-        if excluded:
-            log.warning(
-                "%s: excluded %d of %d recordings", self.path, len(excluded), len(recordings)
-            )
-        recordings = in_share([one for one in recordings if one.id not in excluded], self.share)
+        excluded = set(self.exclude) - left_out
+        recordings = in_share(read_corpus(reader.read, self.path, excluded), self.share)
         if self.subset is None:
             return Selection(recordings, left_out)
         ids = [recording.id for recording in recordings]
@@ -124,6 +116,10 @@ class Dataset:
     @cached_property
     def recordings(self) -> list[Recording]:
         return read_manifest(self.folder / MANIFEST)
+
+    def stream(self) -> Iterator[Recording]:
+        """The same one at a time, for work that need not hold a corpus's labels."""
+        return manifest_lines(self.folder / MANIFEST)
 
     @cached_property
     def media(self) -> "Media":

@@ -9,8 +9,10 @@ from manyvoices.qa.wordings import wordings
 
 FEW = 5  # matches that chance explains in however small a batch
 
+Content = tuple[str, frozenset[str]]
 
-def content_of(question: Question) -> tuple[str, frozenset[str]]:
+
+def content_of(question: Question) -> Content:
     """What stays the same under changes of case, punctuation, spacing and the options' order."""
     return plain(question.stem), frozenset(map(plain, question.options))
 
@@ -35,13 +37,16 @@ class HeldOut:
 
     def match(self, question: Question) -> str | None:
         """The ids of the held-out question that it shares content with."""
-        stem, options = content_of(question)
+        return self.match_content(content_of(question))
+
+    def match_content(self, content: Content) -> str | None:
+        stem, options = content
         return self._names.get(stem) or self._names.get(options)
 
     def without_matches(self, questions: Sequence[Question]) -> list[Question]:
         """Two writers may hit on one stem by chance. Such questions go; many stop the run."""
         matches = [self.match(question) for question in questions]
-        pairs = list(zip(questions, matches, strict=True))
+        pairs = zip(questions, matches, strict=True)
         copied = [f"{' '.join(question.key)} (as {match})" for question, match in pairs if match]
         if len(copied) > max(FEW, self.max_matches * len(questions)):
             raise InputError(
@@ -51,4 +56,4 @@ class HeldOut:
                 "that no held-out question or recording reaches the generator or the rewriter. "
                 "If the matches are innocent, raise its max_matches: they are dropped either way."
             )
-        return [question for question, match in pairs if not match]
+        return [question for question, match in zip(questions, matches, strict=True) if not match]

@@ -1,5 +1,6 @@
 """Adds translated and long-option questions to a pool, until it looks like the evaluation's."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -42,7 +43,7 @@ class Matcher:
         self.rejected: Counter[str] = Counter()
         self._parents = {pairing: self._parents_for(pairing) for pairing in self.target.shares}
         self._samples: Counter[tuple[tuple[str, str], str]] = Counter()
-        self._contents = {(one.recording, content_of(one)) for one in pool.questions}
+        self._contents = set(map(_digest, pool.questions))
         # Summed over the whole pool, so that additions make up for a filter that favoured a length.
         self._gains = {w: g * len(pool.questions) for w, g in by_length(pool.questions).items()}
 
@@ -127,7 +128,7 @@ class Matcher:
         unseen = self.held_out.without_matches(written)
         self.rejected["like_held_out"] += len(written) - len(unseen)
         for question in unseen:
-            content = question.recording, content_of(question)
+            content = _digest(question)
             gains = {w: self._gains[w] + g for w, g in gains_by_length(question).items()}
             count = len(self.pool.questions) + len(self.added) + 1
             most = count * most_gain(count)
@@ -155,6 +156,13 @@ class Matcher:
             return True
         self.rejected[fault] += 1
         return False
+
+
+def _digest(question: Question) -> bytes:
+    """Of its recording and content. The content itself would double a pool's memory."""
+    stem, options = content_of(question)
+    text = "\n".join((question.recording, stem, *sorted(options)))
+    return hashlib.blake2b(text.encode(), digest_size=12).digest()
 
 
 def _language(pairing: Pairing, spoken: str) -> str:

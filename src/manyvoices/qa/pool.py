@@ -4,14 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import (
-    adapter,
-    check_format,
-    parse_json,
-    read_json,
-    read_text,
-    write_json,
-)
+from manyvoices.core.files import adapter, parse_json, read_lines, read_versioned, write_json
 from manyvoices.core.questions import Question
 from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import Dataset
@@ -49,12 +42,10 @@ class Pool:
 
     @classmethod
     def read(cls, folder: Path) -> "Pool":
-        summary, file = read_json(folder / SUMMARY, Summary), folder / QUESTIONS
-        check_format(summary.format, FORMAT, folder / SUMMARY)
+        summary, file = read_versioned(folder / SUMMARY, Summary, FORMAT), folder / QUESTIONS
         questions = [
             parse_json(line, Question, f"{file}, line {number}")
-            for number, line in enumerate(read_text(file).split("\n"), 1)
-            if line
+            for number, line in read_lines(file)
         ]
         if len(questions) != (stated := summary.funnel[-1].questions):
             raise InputError(f"{file} has {len(questions)} of {stated} questions. Restore it.")

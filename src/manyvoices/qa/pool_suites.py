@@ -18,7 +18,7 @@ from manyvoices.quality.suites import Suite, table, within
 
 def question_suite(pool: Pool, held_out: HeldOut) -> Suite:
     def faults(one: Question) -> dict[str, bool]:
-        stem, options = content_of(one)
+        stem, options = content = content_of(one)
         return {
             "has no stem": not stem,
             f"has not 2 to {len(LETTERS)} options": not 2 <= len(one.options) <= len(LETTERS),
@@ -27,7 +27,9 @@ def question_suite(pool: Pool, held_out: HeldOut) -> Suite:
             "has an unknown category": one.category not in CATEGORIES,
             "has no language or no origin": not (one.language and one.origin),
             "is not on a recording of the training set": one.recording not in pool.languages,
-            "has the stem or the options of a held-out question": bool(held_out.match(one)),
+            "has the stem or the options of a held-out question": bool(
+                held_out.match_content(content)
+            ),
         }
 
     names = [name for one in pool.questions[:1] for name in faults(one)]

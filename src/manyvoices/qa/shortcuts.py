@@ -1,7 +1,8 @@
 """How far the text of questions alone gives their answers away."""
 
 import zlib
-from collections import Counter
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from math import sqrt
 from statistics import fmean
@@ -11,8 +12,9 @@ from manyvoices.core.questions import Question
 
 def gain(question: Question, scores: Sequence[float]) -> float:
     """How much better than chance it is to pick the best-scored option, with ties drawn by lot."""
-    best = [place for place, score in enumerate(scores) if score == max(scores)]
-    return (question.answer in best) / len(best) - 1 / len(scores)
+    best, answer = max(scores), question.answer
+    is_best = answer is not None and 0 <= answer < len(scores) and scores[answer] == best
+    return is_best / scores.count(best) - 1 / len(scores)
 
 
 def gains_by_length(question: Question) -> dict[str, float]:
@@ -24,8 +26,11 @@ def gains_by_length(question: Question) -> dict[str, float]:
 
 
 def by_length(questions: Sequence[Question]) -> dict[str, float]:
-    gains = [gains_by_length(question) for question in questions]
-    return {way: fmean(one[way] for one in gains) for way in gains[0]}
+    gains: dict[str, array[float]] = defaultdict(lambda: array("d"))
+    for question in questions:
+        for way, one in gains_by_length(question).items():
+            gains[way].append(one)
+    return {way: fmean(all_) for way, all_ in gains.items()}
 
 
 def most_gain(questions: int) -> float:
@@ -49,12 +54,13 @@ def shortcuts(questions: Sequence[Question]) -> dict[str, float]:
 
 def _familiar(questions: Sequence[Question]) -> float:
     """Pick the option that beat chance most in the other half of the recordings."""
-    surplus: Counter[tuple[int, str | None, str]] = Counter()
+    surplus: dict[tuple[int, str | None], dict[str, int]] = defaultdict(dict)
     halves = [zlib.adler32(question.recording.encode()) % 2 for question in questions]
     for half, one in zip(halves, questions, strict=True):
+        own = surplus[half, one.subtype]
         for place, option in enumerate(one.options):
-            surplus[half, one.subtype, option] += len(one.options) * (place == one.answer) - 1
+            own[option] = own.get(option, 0) + len(one.options) * (place == one.answer) - 1
     return fmean(
-        gain(one, [surplus[1 - half, one.subtype, option] for option in one.options])
+        gain(one, [surplus[1 - half, one.subtype].get(option, 0) for option in one.options])
         for half, one in zip(halves, questions, strict=True)
     )

@@ -1,6 +1,6 @@
 """The gate that data passes before training: its suites, then the leak guard."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from manyvoices.core.errors import InputError
@@ -12,7 +12,7 @@ from manyvoices.quality.suites import Suite, run_suites
 
 def check(
     datasets: Sequence[Dataset],
-    suites: Sequence[Suite],
+    suites: Iterable[Suite],
     leaks: LeakParams,
     passed: Path,
     report: Path,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.corpora.dataset import Dataset
 
 FORMAT = 1
@@ -43,16 +43,14 @@ class Lineage:
 
     @classmethod
     def read(cls, folder: Path) -> "Lineage":
-        lineage = read_json(folder / FILE, cls)
-        check_format(lineage.format, FORMAT, folder / FILE)
-        return lineage
+        return read_versioned(folder / FILE, cls, FORMAT)
 
     def write(self, folder: Path) -> None:
         write_json(folder / FILE, self)
 
     def require_unseen(self, dataset: Dataset, model: str) -> None:
         seen = set(self.content)
-        pairs = zip(dataset.recordings, dataset.summary.content, strict=True)
+        pairs = zip(dataset.stream(), dataset.summary.content, strict=True)
         if leaked := [recording.id for recording, digest in pairs if digest in seen]:
             raise InputError(
                 f"{model}, or a checkpoint that it started from, was trained on {some_of(leaked)} "

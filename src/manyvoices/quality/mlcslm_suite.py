@@ -4,32 +4,32 @@ Thousands of hours always have a few odd lines, so a rule fails a recording only
 is wrong.
 """
 
-import re
 from collections.abc import Sequence
 
 from manyvoices.core.spans import merged, seconds_in
-from manyvoices.core.tokens import UNSPACED
 from manyvoices.core.types import Recording
 from manyvoices.core.varieties import SCORED_BY_CHARACTER, variety_of
 from manyvoices.corpora.dataset import Dataset
+from manyvoices.quality.shared_words import UNSPACED_RUN
 from manyvoices.quality.suites import Suite, table, within
 
-MAX_SPEAKERS = 20  # MeetEval pairs no more
+MAX_SPEAKERS = 20  # the challenge's scorer, MeetEval, pairs no more
 CHARACTERS_A_SECOND = (1, 60)  # English has about 15, Japanese about 7
 TOLERATED = 0.25  # share of a recording's utterances, or of its labelled time
-UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 
 def mlcslm_suites(datasets: Sequence[Dataset]) -> list[Suite]:
     ids, labels = [], []
     for dataset in datasets:
-        # A corpus of the user's own has no varieties at all.
-        has_varieties = any(variety_of(recording.id) for recording in dataset.recordings)
-        for recording in dataset.recordings:
-            name = f"{dataset.name}/{recording.id}"
-            ids.append((name, has_varieties and not variety_of(recording.id)))
+        unplaced, has_varieties = [], False  # a corpus of the user's own has none at all
+        for recording in dataset.stream():
+            name, variety = f"{dataset.name}/{recording.id}", variety_of(recording.id)
+            has_varieties |= bool(variety)
+            unplaced.append((name, not variety and not recording.language))
             if recording.transcript:
-                labels.append((name, len(recording.speakers), *_oddities(recording)))
+                speakers = len(recording.speakers) if variety else 0
+                labels.append((name, speakers, *_oddities(recording)))
+        ids += [(name, has_varieties and lost) for name, lost in unplaced]
     slowest, fastest = CHARACTERS_A_SECOND
     return [
         Suite(

@@ -1,7 +1,7 @@
 """What must hold of any dataset of recordings."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from great_expectations.expectations import (
     ExpectColumnValuesToBeUnique,
@@ -10,31 +10,36 @@ from great_expectations.expectations import (
 
 from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS, SLACK_SECONDS
+from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.quality.suites import Suite, table, within
 
 log = logging.getLogger(__name__)
 
 SLACK_FRAMES = 3
+CUES_AT_ONCE = 200_000
+
+Row = tuple[object, ...]
 
 
 def recording_suites(
     datasets: Sequence[Dataset],
     known_bad: Collection[tuple[str, str, str]] = (),
     min_speakers: int = 1,
-) -> list[Suite]:
+) -> Iterator[Suite]:
     """Each kind of table once, with the rows of all datasets, since a suite has a fixed cost.
 
     Cues are held to the audio's length unless they start after the scored span, where nothing
     uses them, or their (dataset, recording, speaker) is `known_bad` and left to cleaning.
     """
-    sets, recordings, speakers, tracks, cues = [], [], [], [], []
+    sets, recordings, speakers, tracks = [], [], [], []
+    cues: list[Row] = []
     for dataset in datasets:
         summary = dataset.summary
         needs_labels = summary.role != "eval"
-        spoken = sum(bool(recording.transcript) for recording in dataset.recordings)
-        sets.append((dataset.name, len(dataset.recordings), needs_labels and not spoken))
-        for recording, sound in zip(dataset.recordings, summary.content, strict=True):
+        spoken = False
+        for recording, sound in zip(dataset.stream(), summary.content, strict=True):
+            spoken |= bool(recording.transcript)
             name, length = f"{dataset.name}/{recording.id}", recording.duration
             unlabelled = needs_labels and recording.transcript is None
             mute = bool(recording.transcript) and not sound
@@ -46,19 +51,13 @@ def recording_suites(
                     surplus = summary.decoded_frames[track.path] - stated
                     overrun = track.stop / FRAME_RATE - length
                     tracks.append((track.path, track.first, stated, surplus, overrun))
-            scored_until = {speaker.name: speaker.scored.end for speaker in recording.speakers}
-            late = 0
-            for cue in recording.transcript or ():
-                row = f"{name} {cue.speaker} at {cue.start:.3f} s"
-                overrun = cue.end - length
-                known = (dataset.name, recording.id, cue.speaker) in known_bad
-                if overrun > SLACK_SECONDS and (known or cue.start >= scored_until[cue.speaker]):
-                    late, overrun = late + 1, 0
-                cues.append((row, cue.start, cue.end - cue.start, overrun))
-            if late:
-                log.warning("%s: %d unscored or known-bad cues end after the audio", name, late)
+            cues += _cue_rows(dataset.name, recording, known_bad)
+            if len(cues) >= CUES_AT_ONCE:
+                yield _cue_suite(cues)
+                cues = []
+        sets.append((dataset.name, len(summary.content), needs_labels and not spoken))
 
-    return [
+    yield from [
         Suite(
             "datasets",
             table(sets, "recordings", "wordless"),
@@ -98,13 +97,34 @@ def recording_suites(
                 "ends after the audio": within("overrun", None, SLACK_SECONDS),
             },
         ),
-        Suite(
-            "cues",
-            table(cues, "start", "seconds", "overrun"),
-            {
-                "starts before 0": within("start", 0, None),
-                "ends before it starts": within("seconds", 0, None),
-                "ends after the audio": within("overrun", None, SLACK_SECONDS),
-            },
-        ),
+        _cue_suite(cues),
     ]
+
+
+def _cue_rows(
+    dataset: str, recording: Recording, known_bad: Collection[tuple[str, str, str]]
+) -> Iterator[Row]:
+    name, late = f"{dataset}/{recording.id}", 0
+    scored_until = {speaker.name: speaker.scored.end for speaker in recording.speakers}
+    for cue in recording.transcript or ():
+        overrun = cue.end - recording.duration
+        if overrun > SLACK_SECONDS and (
+            (dataset, recording.id, cue.speaker) in known_bad
+            or cue.start >= scored_until[cue.speaker]
+        ):
+            late, overrun = late + 1, 0
+        yield f"{name} {cue.speaker} at {cue.start:.3f} s", cue.start, cue.end - cue.start, overrun
+    if late:
+        log.warning("%s: %d unscored or known-bad cues end after the audio", name, late)
+
+
+def _cue_suite(cues: list[Row]) -> Suite:
+    return Suite(
+        "cues",
+        table(cues, "start", "seconds", "overrun"),
+        {
+            "starts before 0": within("start", 0, None),
+            "ends before it starts": within("seconds", 0, None),
+            "ends after the audio": within("overrun", None, SLACK_SECONDS),
+        },
+    )

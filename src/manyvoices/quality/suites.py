@@ -1,6 +1,6 @@
 """Great Expectations suites over tables whose rows have names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import great_expectations as gx
@@ -29,13 +29,14 @@ class Outcome:
         return f"{self.suite}: {self.fault}" + (f": {some_of(self.rows)}" if self.rows else "")
 
 
-def run_suites(suites: Sequence[Suite]) -> list[Outcome]:
+def run_suites(suites: Iterable[Suite]) -> list[Outcome]:
+    """Suites of one name are parts of a table that is too long to hold, and share an outcome."""
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     asset = context.data_sources.add_pandas("tables").add_dataframe_asset("table")
     whole_table = asset.add_batch_definition_whole_dataframe("whole")
 
-    outcomes = []
+    outcomes: dict[tuple[str, str], Outcome] = {}
     for suite in suites:
         rules = [
             rule.copy(update={"meta": {"fault": fault}}) for fault, rule in suite.rules.items()
@@ -49,8 +50,10 @@ def run_suites(suites: Sequence[Suite]) -> list[Outcome]:
         }
         for fault in suite.rules:
             rows = suite.table["row"].iloc[results[fault].result.get("unexpected_index_list", [])]
-            outcomes.append(Outcome(suite.name, fault, bool(results[fault].success), rows.tolist()))
-    return outcomes
+            before = outcomes.pop((suite.name, fault), Outcome(suite.name, fault, True, []))
+            passed = before.passed and bool(results[fault].success)
+            outcomes[suite.name, fault] = Outcome(suite.name, fault, passed, [*before.rows, *rows])
+    return list(outcomes.values())
 
 
 def table(rows: Iterable[tuple[object, ...]], *columns: str) -> pd.DataFrame:

@@ -28,10 +28,15 @@ class UnlabelledSpeech:
 
 def unlabelled_speech(dataset: Dataset, hours: float = SAMPLE_HOURS) -> UnlabelledSpeech:
     """Of a dataset longer than `hours`, a fixed random sample of recordings is measured."""
-    labelled = [recording for recording in dataset.recordings if recording.transcript is not None]
+    labelled = [(one.id, one.duration) for one in dataset.stream() if one.transcript is not None]
     shuffled = [labelled[n] for n in np.random.default_rng(0).permutation(len(labelled))]
-    ends = np.cumsum([recording.duration for recording in shuffled])
-    sample = shuffled[: np.searchsorted(ends, hours * 3600) + 1]
+    ends = np.cumsum([duration for _, duration in shuffled])
+    places = {
+        id_: n for n, (id_, _) in enumerate(shuffled[: np.searchsorted(ends, hours * 3600) + 1])
+    }
+    sample = sorted(
+        (one for one in dataset.stream() if one.id in places), key=lambda r: places[r.id]
+    )
 
     def measure(recording: Recording) -> tuple[float, float, bool]:
         speech = speech_spans(recording_audio(recording))

@@ -59,7 +59,7 @@ def score_folders(reference: Path, hypothesis: Path) -> list[SpeakerScore]:
     for recording in references:
         names = [speaker.name for speaker in recording.speakers]
         nothing = Hypothesis((), {name: index for index, name in enumerate(names)})
-        answers = nothing if recording.id in missing else read_answers(folders[recording.id], names)
+        answers = read_answers(folders[recording.id], names) if recording.id in folders else nothing
         scores += score_recording(recording, answers)
     return scores
 
@@ -104,10 +104,14 @@ def tally(scores: Sequence[SpeakerScore]) -> dict[str, Tallies]:
     }
 
 
+def scored_cues(transcript: Transcript, speaker: Speaker) -> Transcript:
+    """A cue that reaches outside the scored span is dropped."""
+    return tuple(cue for cue in said_by(transcript, speaker.name) if speaker.scored.contains(cue))
+
+
 def _words(transcript: Transcript, speaker: Speaker) -> list[str]:
-    """Each cue is normalised alone, and one that reaches outside the scored span is dropped."""
-    cues = (cue for cue in said_by(transcript, speaker.name) if speaker.scored.contains(cue))
-    return [word for cue in cues for word in scored_words(cue.text)]
+    """Each cue is normalised alone."""
+    return [word for cue in scored_cues(transcript, speaker) for word in scored_words(cue.text)]
 
 
 def _pair_f1(

@@ -8,7 +8,7 @@ from typing import Any
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.questions import LETTERS, Answer, Question
 from manyvoices.core.varieties import language_of
-from manyvoices.scoring.intervals import Estimate, estimate
+from manyvoices.scoring.intervals import Estimate, Groups, estimate, estimates, ungrouped
 
 UNKNOWN = "unknown"
 FACETS: dict[str, Callable[[Question], str | None]] = {
@@ -35,6 +35,7 @@ class Scores:
     expected: dict[str, int]  # and how often it is right
     unreadable: list[tuple[str, str]]
     missing: list[tuple[str, str]]
+    tallies: dict[str, Groups]  # behind each of the metrics
 
 
 def score_answers(
@@ -63,18 +64,19 @@ def score_answers(
     missing = [one.key for one in questions if one.key not in answers]
     unreadable = [one.key for one in questions if one.key in answers and one.key not in choices]
     missed, unread = (Counter(name for name, _ in keys) for keys in (missing, unreadable))
-    tallies = _tallies(questions, right)
+    hits = _tallies(questions, right)
+    tallies = {
+        "accuracy": ungrouped(hits),
+        "macro_accuracy": ungrouped({name: (a / b, 1) for name, (a, b) in hits.items()}),
+        "chance": ungrouped(_tallies(questions, _chance)),
+        "above_chance": ungrouped(_tallies(questions, lambda one: right(one) - _chance(one))),
+    }
     return Scores(
-        metrics={
-            "accuracy": estimate(tallies),
-            "macro_accuracy": estimate({name: (a / b, 1) for name, (a, b) in tallies.items()}),
-            "chance": estimate(_tallies(questions, _chance)),
-            "above_chance": estimate(_tallies(questions, lambda one: right(one) - _chance(one))),
-        },
+        metrics=estimates(tallies),
         rows=[
-            {"recording": name, "questions": count, "right": hits, "accuracy": hits / count}
+            {"recording": name, "questions": count, "right": total, "accuracy": total / count}
             | {"unreadable": unread[name], "missing": missed[name]}
-            for name, (hits, count) in tallies.items()
+            for name, (total, count) in hits.items()
         ],
         breakdown={
             facet: {value: part(asked) for value, asked in _grouped(questions, value_of).items()}
@@ -84,6 +86,7 @@ def score_answers(
         expected=_letters(one.answer for one in questions),
         unreadable=unreadable,
         missing=missing,
+        tallies=tallies,
     )
 
 

@@ -13,7 +13,7 @@ from manyvoices.core.tokens import character_tokens
 from manyvoices.core.types import Segment, Transcript, said_by
 from manyvoices.core.varieties import SCORED_BY_CHARACTER, variety_of
 from manyvoices.scoring.diarisation import best_pairs, diarisation
-from manyvoices.scoring.intervals import Estimate, Tallies, estimate, mean_over_groups
+from manyvoices.scoring.intervals import Estimate, Groups, estimate, estimates, ungrouped
 from manyvoices.scoring.normalisers import DEFAULT, Normaliser, load_normaliser
 from manyvoices.scoring.timed_words import TimedWords, distance, timed_words
 
@@ -45,6 +45,7 @@ class Scores:
     recordings: list[RecordingScore]
     missing: list[str]  # recordings without a hypothesis, which count as deleted
     normaliser: str
+    tallies: dict[str, Groups]  # behind each of the metrics
 
 
 def score_transcripts(
@@ -54,8 +55,11 @@ def score_transcripts(
 ) -> Scores:
     normalise = load_normaliser(normaliser)
     hypotheses = _under_reference_ids(hypotheses, references)
-    truths = {name: _tokenised(name, said, normalise) for name, said in references.items()}
-    if empty := [name for name, said in truths.items() if not any(s.text for s in said)]:
+    if empty := [
+        name
+        for name, said in references.items()
+        if not any(normalise(s.text).split() for s in said)
+    ]:
         raise InputError(
             f"The reference has no words for {some_of(empty)}, so there is no rate. "
             "Restore the labels, or leave those recordings out."
@@ -63,38 +67,35 @@ def score_transcripts(
     if missing := [name for name in references if name not in hypotheses]:
         log.warning("The hypothesis lacks %s: counted as all deleted", some_of(missing))
     rows = [
-        _score(name, truth, _tokenised(name, hypotheses.get(name, ()), normalise))
-        for name, truth in truths.items()
+        _score(name, *(tokenised(name, one, normalise) for one in (said, hypotheses.get(name, ()))))
+        for name, said in references.items()
     ]
     if crowded := [row.recording for row in rows if row.speakers_found > MEETEVAL_SPEAKERS]:
         log.warning(
             "MeetEval would refuse %s: over %d speakers", some_of(crowded), MEETEVAL_SPEAKERS
         )
-    return Scores(*_estimates(rows), rows, missing, normalise.name)
+    tallies = _tallies(rows)
+    varieties = {variety: estimate(group) for variety, group in tallies["tcpmer"].items()}
+    return Scores(estimates(tallies), varieties, rows, missing, normalise.name, tallies)
 
 
-def _estimates(rows: Sequence[RecordingScore]) -> tuple[dict[str, Estimate], dict[str, Estimate]]:
-    def tallies(errors: Callable[[RecordingScore], int]) -> dict[str, Tallies]:
+def _tallies(rows: Sequence[RecordingScore]) -> dict[str, Groups]:
+    def grouped(errors: Callable[[RecordingScore], int]) -> Groups:
         groups: dict[str, dict[str, tuple[float, float]]] = defaultdict(dict)
         for row in rows:
             groups[row.variety][row.recording] = errors(row), row.tokens
         return dict(sorted(groups.items()))
 
-    def mean(errors: Callable[[RecordingScore], int]) -> Estimate:
-        return mean_over_groups(list(tallies(errors).values()))
-
-    metrics = {
-        "tcpmer": mean(lambda row: row.errors),
-        "pooled": estimate({row.recording: (row.errors, row.tokens) for row in rows}),
-        "der": estimate(
+    return {
+        "tcpmer": grouped(lambda row: row.errors),
+        "pooled": ungrouped({row.recording: (row.errors, row.tokens) for row in rows}),
+        "der": ungrouped(
             {row.recording: (row.diarisation_error_seconds, row.speech_seconds) for row in rows}
         ),
-        "tcpmer_der_paired": mean(lambda row: row.der_paired_errors),
-        "recognition": mean(lambda row: row.recognition_errors),
-        "attribution": mean(lambda row: row.attribution_errors),
+        "tcpmer_der_paired": grouped(lambda row: row.der_paired_errors),
+        "recognition": grouped(lambda row: row.recognition_errors),
+        "attribution": grouped(lambda row: row.attribution_errors),
     }
-    by_variety = tallies(lambda row: row.errors)
-    return metrics, {variety: estimate(group) for variety, group in by_variety.items()}
 
 
 def _under_reference_ids(
@@ -122,24 +123,20 @@ def _under_reference_ids(
     return renamed
 
 
-def _tokenised(recording: str, transcript: Transcript, normalise: Normaliser) -> Transcript:
-    split = character_tokens if variety_of(recording) in SCORED_BY_CHARACTER else str.split
+def tokenised(recording: str, transcript: Transcript, normalise: Normaliser) -> Transcript:
+    variety = variety_of(recording)
+    split = character_tokens if variety is None or variety in SCORED_BY_CHARACTER else str.split
     return tuple(
         Segment(s.speaker, s.start, s.end, " ".join(split(normalise(s.text)))) for s in transcript
     )
 
 
 def _score(recording: str, reference: Transcript, hypothesis: Transcript) -> RecordingScore:
-    said, heard = _by_speaker(reference, False), _by_speaker(hypothesis, True)
+    said, heard = by_speaker(reference, False), by_speaker(hypothesis, True)
     tokens = sum(len(own.words) for own in said.values())
     unpaired = tokens + sum(len(own.words) for own in heard.values())
-    saved = {  # by pairing two speakers, instead of deleting one and inserting the other
-        (true, found): len(ours.words) + len(theirs.words) - distance(ours, theirs)
-        for true, ours in said.items()
-        for found, theirs in heard.items()
-    }
-    gains = np.array(list(saved.values()), float).reshape(len(said), len(heard))
-    errors = unpaired - int(sum(gains[pair] for pair in best_pairs(gains)))
+    pairs, saved = pair_speakers(said, heard)
+    errors = unpaired - sum(saved[pair] for pair in pairs)
     recognition = min(errors, *_forgiving_speakers(said, reference, hypothesis))
     turns = diarisation(reference, hypothesis)
     return RecordingScore(
@@ -157,7 +154,21 @@ def _score(recording: str, reference: Transcript, hypothesis: Transcript) -> Rec
     )
 
 
-def _by_speaker(transcript: Transcript, as_hypothesis: bool) -> dict[str, TimedWords]:
+def pair_speakers(
+    said: Mapping[str, TimedWords], heard: Mapping[str, TimedWords]
+) -> tuple[list[tuple[str, str]], dict[tuple[str, str], int]]:
+    """The pairs that leave the fewest errors, and the errors that each possible pair saves over
+    deleting one speaker and inserting the other."""
+    saved = {
+        (true, found): len(ours.words) + len(theirs.words) - distance(ours, theirs)
+        for true, ours in said.items()
+        for found, theirs in heard.items()
+    }
+    gains = np.array(list(saved.values()), float).reshape(len(said), len(heard))
+    return [(list(said)[row], list(heard)[column]) for row, column in best_pairs(gains)], saved
+
+
+def by_speaker(transcript: Transcript, as_hypothesis: bool) -> dict[str, TimedWords]:
     speakers = sorted({segment.speaker for segment in transcript})
     return {name: timed_words(said_by(transcript, name), as_hypothesis) for name in speakers}
 

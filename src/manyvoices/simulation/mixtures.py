@@ -1,7 +1,7 @@
 """Fully overlapped mixtures of clips, stored as recipes and mixed when they are needed."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Annotated, Self
 
 import numpy as np
@@ -34,6 +34,8 @@ RECIPE = np.dtype(
     ]
 )
 Recipes = NDArray[np.void]
+# All that drawing needs of a clip, so that a corpus of millions is never held.
+CLIP = np.dtype([("frames", int), ("seconds", float), ("speaks", bool), ("identity", int)])
 
 
 def _ascending(pair: tuple[float, float]) -> tuple[float, float]:
@@ -61,23 +63,16 @@ class MixtureParams(Params):
         return self
 
 
-def draw_recipes(clips: Sequence[Recording], params: MixtureParams, rng: Generator) -> Recipes:
-    if crowded := [clip.id for clip in clips if len(clip.speakers) != 1]:
-        raise InputError(
-            f"Mixtures are made of one-person clips, and {some_of(crowded)} are not. Use such "
-            "recordings as they are, or in overlays."
-        )
+def draw_recipes(clips: Iterable[Recording], params: MixtureParams, rng: Generator) -> Recipes:
+    facts = np.fromiter(_facts(clips, params.distinct_speakers), CLIP)
+    frames, speaks, identity = facts["frames"], facts["speaks"], facts["identity"]
     shortest, longest = params.clip_seconds
-    frames = np.array([clip.frames for clip in clips])
-    fits = np.array([shortest <= clip.duration <= longest for clip in clips], bool)
+    fits = (shortest <= facts["seconds"]) & (facts["seconds"] <= longest)
     if not fits.all():
         log.warning(
-            "%d of %d clips lie outside clip_seconds and are not mixed", (~fits).sum(), len(clips)
+            "%d of %d clips lie outside clip_seconds and are not mixed", (~fits).sum(), len(fits)
         )
-    speaks = np.array([bool(clip.transcript) for clip in clips], bool)
     spoken, silent = np.flatnonzero(fits & speaks), np.flatnonzero(fits & ~speaks)
-    names = [clip.speakers[0].name if params.distinct_speakers else clip.id for clip in clips]
-    identity = np.unique(names, return_inverse=True)[1]
 
     batches = [np.zeros(0, RECIPE)]
     for talkers, count in sorted(params.counts.items()):
@@ -94,6 +89,23 @@ def draw_recipes(clips: Sequence[Recording], params: MixtureParams, rng: Generat
         recipes["clip"][watching, SILENT_SEAT] = rng.choice(faces, watching.sum())
         batches.append(recipes)
     return np.concatenate(batches)
+
+
+def _facts(clips: Iterable[Recording], by_speaker: bool) -> Iterator[tuple[int, float, bool, int]]:
+    identities: dict[str, int] = {}
+    crowded = []
+    for clip in clips:
+        if len(clip.speakers) != 1:
+            crowded.append(clip.id)
+            continue
+        name = clip.speakers[0].name if by_speaker else clip.id
+        identity = identities.setdefault(name, len(identities))
+        yield clip.frames, clip.duration, bool(clip.transcript), identity
+    if crowded:
+        raise InputError(
+            f"Mixtures are made of one-person clips, and {some_of(crowded)} are not. Use such "
+            "recordings as they are, or in overlays."
+        )
 
 
 def _draw_distinct(

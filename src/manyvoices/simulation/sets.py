@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.core.params import Params
 from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import Dataset
@@ -56,20 +56,20 @@ def write_set(folder: Path, params: SetParams, data: Path, seed: int) -> None:
     datasets = {name: Dataset(data / name) for name in names}
     Lineage.joined(map(Lineage.of, datasets.values())).write(folder)
     for index, (name, part) in enumerate(params.parts.items()):
-        sources = _with_media(datasets[dataset] for dataset in part.datasets)
+        sources = [datasets[dataset] for dataset in part.datasets]
         rng, file = np.random.default_rng([seed, index]), folder / f"{name}.npy"
         if part.mixtures:
-            np.save(file, draw_recipes([clip for clip, _ in sources], part.mixtures, rng))
+            clips = (clip for dataset in sources for clip in dataset.stream())
+            np.save(file, draw_recipes(clips, part.mixtures, rng))
         elif part.overlays:
-            np.save(file, draw_overlays(sources, part.overlays, rng))
+            np.save(file, draw_overlays(_with_media(sources), part.overlays, rng))
     selection = Dataset(data / params.select_on).summary.digest if params.select_on else None
     write_json(folder / FILE, Stored(FORMAT, params, selection))
 
 
 class TrainingSet:
     def __init__(self, folder: Path, data: Path) -> None:
-        stored = read_json(folder / FILE, Stored)
-        check_format(stored.format, FORMAT, folder / FILE)
+        stored = read_versioned(folder / FILE, Stored, FORMAT)
         self.folder, self.data, self.params = folder, data, stored.params
 
     def recordings(self, part: str) -> list[tuple[Recording, Media]]:

@@ -1,5 +1,7 @@
 """Checks a training set's conversations and all held-out ones, and only then writes the set."""
 
+from itertools import chain
+
 from manyvoices.core.files import whole_folder, write_json
 from manyvoices.core.params import ParamsFile
 from manyvoices.corpora.dataset import Dataset, DatasetParams
@@ -22,7 +24,7 @@ def run(params: ParamsFile, name: str) -> None:
         if key in trained or dataset.role != "train"
     ]
     # Speakers are known only from labels, so an unlabelled or silent recording has none.
-    suites = [*recording_suites(datasets, min_speakers=0), *mlcslm_suites(datasets)]
+    suites = chain(recording_suites(datasets, min_speakers=0), mlcslm_suites(datasets))
     report = layout.root / f"failed-checks-{name}.json"
     check(datasets, suites, params.get("leaks", LeakParams), layout.checks / name, report)
 
