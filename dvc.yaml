@@ -4,10 +4,11 @@
 # Outputs that hold a corpus's sound or faces are never pushed: corpora are under data agreements.
 vars:
   # An activated environment comes first; .venv serves when dvc is called by its path.
+  # A queued experiment runs in a copy: DVC_ROOT names the project, and src is the queued code.
   # The MALLOC settings stop glibc from returning every freed tensor to the system.
   - stage: >-
-      env PATH="$PATH:.venv/bin" MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=33554432
-      manyvoices stage
+      env PATH="$PATH:$DVC_ROOT/.venv/bin"
+      MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=33554432 manyvoices stage
 
 stages:
   check:
@@ -430,6 +431,12 @@ stages:
         - ${out}/code/mcorec_record
         - ${out}/report/mcorec.json
         - ${out}/mcorec/results
+      plots:
+        - ${out}/mcorec/plots/loss.csv:
+            template: ${code}/stages/loss_curves.vl.json
+            x: step
+            y: loss
+            title: Training loss, mcorec
 
   mlcslm-synthesise:
     foreach: ${mlcslm.synthesise}
@@ -583,6 +590,12 @@ stages:
         - ${out}/code/longform_record
         - ${out}/report/longform.json
         - ${out}/longform/results
+      plots:
+        - ${out}/longform/plots/loss.csv:
+            template: ${code}/stages/loss_curves.vl.json
+            x: step
+            y: loss
+            title: Training loss, longform
 
   qa-questions:
     foreach: ${qa.written}
@@ -785,3 +798,9 @@ stages:
         - ${out}/code/qa_record
         - ${out}/report/qa.json
         - ${out}/qa/results
+      plots:
+        - ${out}/qa/plots/loss.csv:
+            template: ${code}/stages/loss_curves.vl.json
+            x: step
+            y: loss
+            title: Training loss, qa
