@@ -49,7 +49,7 @@ def test_a_workspace_is_committed_whole_and_code_is_the_package(monkeypatch):
     assert run("git", "grep", "-F", PROJECT, check=False).stdout == ""
 
 
-@pytest.mark.parametrize("name", ["params.yaml", "docs/api.md", "docs", "outputs/mine", "data"])
+@pytest.mark.parametrize("name", ["params.yaml", "docs/llm.md", "docs", "outputs/mine", "data"])
 def test_nothing_is_written_where_a_file_is_in_the_way(name):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text("mine")

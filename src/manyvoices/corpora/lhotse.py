@@ -47,10 +47,11 @@ def read(folder: Path) -> list[Recording]:
     find, seconds = cache(Watched(folder).find), cache(audio_seconds)
 
     def recording(cut: Cut) -> Recording:
-        transcript = _transcript(cut.supervisions, _length(cut)) if is_labelled else None
+        length = _length(cut)
+        transcript = _transcript(cut.supervisions, length) if is_labelled else None
         spoken = Counter(one.language for one in cut.supervisions if one.language)
         language = max(spoken, key=spoken.__getitem__, default=None)
-        return conversation(cut.id, cut.duration, _pieces(cut, find, seconds), transcript, language)
+        return conversation(cut.id, length, _pieces(cut, find, seconds), transcript, language)
 
     _note_unnamed((one for cut in cuts for one in cut.supervisions), folder)
     attempts = (attempt(cut.id, recording, cut) for cut in progress(cuts, f"Reading {folder}"))
