@@ -20,12 +20,10 @@ LIBRARIES = (
 def run(params: ParamsFile, metric: str) -> None:
     client = connect()
     run_ids = record_track(params, client, "longform")
-    register_track(
-        params, client, "longform", run_ids, lambda result: result.metrics[metric].value, _package
-    )
+    register_track(params, client, "longform", run_ids, metric, package)
 
 
-def _package(result: Result, model: Path) -> Package:
+def package(result: Result, model: Path) -> Package:
     from manyvoices.longform.decode_params import DecodeParams
     from manyvoices.systems import longform, longform_pyfunc
 

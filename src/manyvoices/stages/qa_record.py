@@ -21,12 +21,10 @@ LIBRARIES = (
 def run(params: ParamsFile, metric: str) -> None:
     client = connect()
     run_ids = record_track(params, client, TRACK)
-    register_track(
-        params, client, TRACK, run_ids, lambda result: -result.metrics[metric].value, _package
-    )
+    register_track(params, client, TRACK, run_ids, metric, package)
 
 
-def _package(result: Result, model: Path) -> Package:
+def package(result: Result, model: Path) -> Package:
     from manyvoices.systems import qa, qa_pyfunc
 
     fill = partial(qa.bundle, model=model, settings=AnswerParams(**result.settings["system"]))

@@ -11,7 +11,7 @@ from manyvoices.avasr import checkpoint
 from manyvoices.avasr.cues import to_cues
 from manyvoices.avasr.recogniser import Recogniser
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import Header, check_format, read_json, write_json
+from manyvoices.core.files import Header, read_json, read_versioned, write_json
 from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS, SLACK_SECONDS
 from manyvoices.core.types import Hypothesis, Recording
 from manyvoices.grouping.grouper import Grouper
@@ -60,9 +60,8 @@ class McorecSystem:
         model, tokenizer = checkpoint.load_model(folder)
         settings = Settings.model_validate({"decode": {}, "cues": {}, "grouping": {}})
         if (path := folder / SETTINGS).exists():
-            if (found := read_json(path, Header).format) != 1:
-                check_format(found, FORMAT, path)
-            settings = read_json(path, Stored).settings
+            known = 1 if read_json(path, Header).format == 1 else FORMAT
+            settings = read_versioned(path, Stored, known).settings
         if not trusted:
             settings.require_allowed(allow_endpoints)
         for notice in settings.notices():

@@ -12,7 +12,7 @@ from manyvoices.core.errors import InputError
 from manyvoices.core.files import Header, read_versioned, write_json
 from manyvoices.core.limits import MAX_SECONDS
 from manyvoices.core.questions import Answer, Question
-from manyvoices.media.decode import duration_of, read_audio
+from manyvoices.media.decode import Samples, duration_of, read_audio
 from manyvoices.qa import checkpoint
 from manyvoices.qa.answering import ModelAnswerer
 from manyvoices.qa.examples import cut_recordings
@@ -52,6 +52,9 @@ class QaSystem:
             raise InputError(f"{audio} has {seconds:.0f} s; the limit is {MAX_SECONDS}. Split it.")
         samples = read_audio(audio)
         samples = np.pad(samples, (0, -len(samples) % SAMPLES_PER_FRAME))  # as a dataset gives it
-        self.answerer.require_room([(str(audio), len(samples), questions)])
-        cut_recordings(self.answerer.backbone, {str(audio): len(samples)})
+        return self.hear(str(audio), samples, questions)
+
+    def hear(self, name: str, samples: Samples, questions: Sequence[Question]) -> list[Answer]:
+        self.answerer.require_room([(name, len(samples), questions)])
+        cut_recordings(self.answerer.backbone, {name: len(samples)})
         return self.answerer.answer(samples, questions)

@@ -1,5 +1,8 @@
-"""Registered models, one for each track. A version is a bundle of files with the code to run it."""
+"""Registered models, one for each track. A version is a bundle of files with the code to run it,
+and its identity is a digest of its weights and settings."""
 
+import json
+import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,20 +10,29 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import manyvoices
 from manyvoices.core.errors import InputError
+from manyvoices.core.files import digest_of, digest_of_files, read_json
 from manyvoices.core.hub import CHECKPOINT_FILES, fetch
+from manyvoices.tracking.promotions import promotions_file, read_promotions
 from manyvoices.tracking.store import connect, local_store
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities.model_registry import ModelVersion
     from mlflow.models import ModelSignature
 
 CANDIDATE, CHAMPION = "candidate", "champion"
 BUNDLE = "system"
-CONTENT_TAG = "content"
+IN_MODEL = f"artifacts/{BUNDLE}"  # where an MLflow model holds the bundle
+SETTINGS = "system.json"
+IDENTITY_TAG = "weights_and_settings"
+
+
+class NotRegisteredError(InputError):
+    """The track has no version, and has never had a champion."""
 
 
 @dataclass(frozen=True)
@@ -30,91 +42,201 @@ class Package:
     libraries: Sequence[str]
     fill: Callable[[Path], None]  # writes the bundle into a folder
 
+    def save(self, folder: Path) -> None:
+        """As an MLflow model, with this release's code."""
+        from mlflow.pyfunc import save_model
 
-def register_candidate(
+        with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*input example")  # it would be a path from here
+            bundle = Path(scratch, BUNDLE)
+            bundle.mkdir()
+            self.fill(bundle)
+            save_model(
+                folder,
+                python_model=str(self.code),
+                artifacts={BUNDLE: str(bundle)},
+                code_paths=[str(Path(manyvoices.__file__).parent)],
+                signature=self.signature,
+                pip_requirements=[
+                    f"{name}=={metadata.version(name).partition('+')[0]}" for name in self.libraries
+                ],
+            )
+
+
+def weights_of(model: Path) -> str:
+    """The same for a model's folder and for its bundle."""
+    return digest_of_files(*sorted(model.glob("model.*")))
+
+
+def identity(weights: str, settings: Mapping[str, Any]) -> str:
+    return digest_of([weights, settings])
+
+
+def identity_of(bundle: Path) -> str:
+    return identity(weights_of(bundle), read_json(bundle / SETTINGS, dict[str, Any])["settings"])
+
+
+def versions_of(client: "MlflowClient", track: str) -> list["ModelVersion"]:
+    """Oldest first. Those of release 0.2.0 get their identity here."""
+    from mlflow.exceptions import MlflowException
+
+    versions = client.search_model_versions(f"name = '{track}'")
+    for index, version in enumerate(versions):
+        if IDENTITY_TAG not in version.tags and "weights" in version.tags:
+            try:
+                with downloaded(client, version, f"{IN_MODEL}/{SETTINGS}") as file:
+                    settings = json.loads(file.read_bytes())["settings"]
+            except (MlflowException, OSError):
+                continue  # without its files it stands for nothing
+            content = identity(version.tags["weights"], settings)
+            client.set_model_version_tag(track, version.version, IDENTITY_TAG, content)
+            versions[index] = client.get_model_version(track, version.version)
+    return sorted(versions, key=lambda version: int(version.version))
+
+
+def find(client: "MlflowClient", track: str, content: str) -> "ModelVersion | None":
+    """Release 0.2.0 could make several of one identity; the champion among them counts."""
+    same = [one for one in versions_of(client, track) if one.tags.get(IDENTITY_TAG) == content]
+    champion = aliases_of(client, track).get(CHAMPION) if len(same) > 1 else None
+    return min(same, key=lambda one: str(one.version) != champion, default=None)
+
+
+def aliases_of(client: "MlflowClient", track: str) -> dict[str, str]:
+    found = client.search_registered_models(f"name = '{track}'")
+    aliases = client.get_registered_model(track).aliases if found else {}
+    return {alias: str(version) for alias, version in aliases.items()}
+
+
+def register(
     client: "MlflowClient",
     track: str,
     run_id: str,
-    content: str,
+    model: Path,
     tags: Mapping[str, str],
-    package: Callable[[], Package],
-) -> str:
-    """Point `candidate` at the version with this `content` digest, making it if there is none."""
-    if not client.search_registered_models(f"name = '{track}'"):
-        client.create_registered_model(track)
-    same = client.search_model_versions(f"name = '{track}' and tags.{CONTENT_TAG} = '{content}'")
-    if same:
-        version = str(same[0].version)
-    else:
-        uri, model_id = _log_model(client, track, run_id, package())
-        tags = {**tags, CONTENT_TAG: content}
-        made = client.create_model_version(track, uri, run_id, dict(tags), model_id=model_id)
-        version = str(made.version)
-    client.set_registered_model_alias(track, CANDIDATE, version)
-    return version
+    load: Callable[[Path], object],
+) -> "ModelVersion":
+    """Make a version of the MLflow model in `model`, once `load` has loaded what the store holds.
 
-
-def _log_model(
-    client: "MlflowClient", track: str, run_id: str, package: Package
-) -> tuple[str, str]:
+    The version appears in one step, at the end. An interruption leaves at most a logged model,
+    which the next attempt fills again.
+    """
     import mlflow
+    from mlflow.exceptions import MlflowException
 
-    mlflow.set_tracking_uri(client.tracking_uri)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        mlflow.start_run(run_id),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", ".*input example")  # it would be a path on this machine
-        bundle = Path(scratch, BUNDLE)
-        bundle.mkdir()
-        package.fill(bundle)
-        logged = mlflow.pyfunc.log_model(
-            name=track,
-            python_model=str(package.code),
-            artifacts={BUNDLE: str(bundle)},
-            code_paths=[str(Path(manyvoices.__file__).parent)],
-            signature=package.signature,
-            pip_requirements=[
-                f"{name}=={metadata.version(name).partition('+')[0]}" for name in package.libraries
-            ],
-        )
-    mlflow.pyfunc.load_model(logged.model_uri)  # a model that does not load is never registered
-    return logged.model_uri, logged.model_id
+    mlflow.set_tracking_uri(client.tracking_uri)  # the registry looks a logged model up by this
+    content = tags[IDENTITY_TAG]
+    model_id = _upload(client, track, run_id, model, content)
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            load(_download(client, client.get_logged_model(model_id).artifact_location, scratch))
+        except Exception:
+            client.finalize_logged_model(model_id, "FAILED")
+            raise
+    client.finalize_logged_model(model_id, "READY")
+    try:
+        client.create_registered_model(track)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            raise
+    source = f"models:/{model_id}"
+    made = client.create_model_version(track, source, run_id, dict(tags), model_id=model_id)
+    first = find(client, track, content)
+    assert first
+    if first.version != made.version:  # another process registered the same meanwhile
+        client.delete_model_version(track, made.version)
+    return first
+
+
+def _upload(client: "MlflowClient", track: str, run_id: str, model: Path, content: str) -> str:
+    from mlflow.entities import LoggedModelOutput
+    from mlflow.models import Model
+
+    run = client.get_run(run_id)
+    experiment = run.info.experiment_id
+    begun = client.search_logged_models([experiment], f"tags.{IDENTITY_TAG} = '{content}'")
+    logged = next((one for one in begun if one.source_run_id == run_id), None)
+    logged = logged or client.create_logged_model(
+        experiment, track, run_id, {IDENTITY_TAG: content}
+    )
+    model_id = str(logged.model_id)
+    client.log_model_artifacts(model_id, str(model))
+    with tempfile.TemporaryDirectory() as scratch:
+        described = Model.load(model)
+        described.run_id, described.model_id = run_id, model_id
+        described.artifact_path = logged.artifact_location
+        described.save(file := str(Path(scratch, "MLmodel")))
+        client.log_model_artifact(model_id, file)
+    if not run.outputs or model_id not in [one.model_id for one in run.outputs.model_outputs]:
+        client.log_outputs(run_id, [LoggedModelOutput(model_id, 0)])
+    return model_id
+
+
+def load_pyfunc(model: Path) -> object:
+    from mlflow.pyfunc import load_model
+
+    path = list(sys.path)  # loading puts the model's own code first, for every later process too
+    try:
+        return load_model(str(model))
+    finally:
+        sys.path[:] = path
 
 
 @contextmanager
-def located(track: str, model: str | None) -> Iterator[tuple[Path, str]]:
-    """The folder of `model`, and a name for it. `model` is an alias, a version, a folder or a hub
-    id; by default the champion, or the candidate if there is none."""
+def downloaded(client: "MlflowClient", version: "ModelVersion", part: str = "") -> Iterator[Path]:
+    """A copy of the version's MLflow model, or of one `part` of it."""
+    source = client.get_model_version_download_uri(version.name, version.version)
+    with tempfile.TemporaryDirectory() as scratch:
+        yield _download(client, f"{source}/{part}" if part else source, scratch)
+
+
+def _download(client: "MlflowClient", source: str, folder: str) -> Path:
+    from mlflow.artifacts import download_artifacts
+
+    return Path(download_artifacts(source, dst_path=folder, tracking_uri=client.tracking_uri))
+
+
+def lost_champion(track: str) -> InputError:
+    return InputError(
+        f"{promotions_file(track)} names a {track} champion that this MLflow store lacks. "
+        "Run `dvc pull`, then `dvc repro`, which restores it or says why it cannot."
+    )
+
+
+@dataclass(frozen=True)
+class Located:
+    folder: Path
+    label: str
+    trusted: bool  # it comes from the project's own registry
+
+
+@contextmanager
+def locate(track: str, model: str | None) -> Iterator[Located]:
+    """`model` is an alias, a version, a folder or a hub id; by default the champion, or the
+    candidate if none was ever promoted."""
     if model and not model.startswith("models:/") and ("/" in model or Path(model).is_dir()):
         folder = fetch(model, [*CHECKPOINT_FILES, "*.safetensors"])
-        nested = folder / "artifacts" / BUNDLE  # as in a downloaded MLflow model
-        yield nested if nested.is_dir() else folder, model
+        nested = folder / IN_MODEL  # as in a downloaded MLflow model
+        yield Located(nested if nested.is_dir() else folder, model, trusted=False)
         return
-
-    from mlflow.artifacts import download_artifacts
 
     store = local_store()
     client = connect() if store is None or (store / "mlflow.db").exists() else None
-    if client is None or not client.search_registered_models(f"name = '{track}'"):
-        raise InputError(
+    aliases = aliases_of(client, track) if client else {}
+    wanted = (model or "").removeprefix(f"models:/{track}").lstrip("@/")
+    if wanted in ("", CHAMPION) and CHAMPION not in aliases and read_promotions(track):
+        raise lost_champion(track)
+    found = client.search_model_versions(f"name = '{track}'") if client else []
+    if not client or not found:
+        raise NotRegisteredError(
             f"No {track} model is registered here. Run `dvc repro` in the project's folder, "
             "or give --model a model's folder."
         )
-    aliases = client.get_registered_model(track).aliases
-    wanted = (model or "").removeprefix(f"models:/{track}").lstrip("@/")
+    versions = {str(one.version): one for one in found}
     wanted = wanted or (CHAMPION if CHAMPION in aliases else CANDIDATE)
-    version = str(aliases.get(wanted, wanted))
-    versions = sorted(int(v.version) for v in client.search_model_versions(f"name = '{track}'"))
-    if not version.isdecimal() or int(version) not in versions:
+    if (version := versions.get(aliases.get(wanted, wanted))) is None:
         raise InputError(
             f"{model or wanted} is no folder, and no alias or version of the {track} model. "
-            f"Aliases: {', '.join(aliases) or 'none'}. Versions: {versions}."
+            f"Aliases: {', '.join(aliases) or 'none'}. Versions: {sorted(map(int, versions))}."
         )
-    source = client.get_model_version_download_uri(track, version)
-    with tempfile.TemporaryDirectory() as scratch:
-        bundle = download_artifacts(
-            f"{source}/artifacts/{BUNDLE}", dst_path=scratch, tracking_uri=client.tracking_uri
-        )
-        yield Path(bundle), f"{track} version {version}"
+    with downloaded(client, version, IN_MODEL) as bundle:
+        yield Located(bundle, f"{track} version {version.version}", trusted=True)
