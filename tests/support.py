@@ -123,13 +123,17 @@ def tiny_model(variant="gate", position="output", **changes):
     return model.eval()
 
 
+def environment(more=None):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | {"PATH": path} | (more or {})
+
+
 def run(*command, cwd=None, check=True, env=None):
     """Run a command of this environment, such as `manyvoices` or `dvc`, as a user would."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         [str(part) for part in command],
         cwd=cwd,
-        env=os.environ | {"PATH": path} | (env or {}),
+        env=environment(env),
         capture_output=True,
         text=True,
         check=False,
@@ -159,7 +163,11 @@ def workspace(folder, profile):
         shutil.copy(PROJECT / name, folder / name)
     run("manyvoices", "profile", profile, cwd=folder)
     run("git", "init", "--quiet", cwd=folder)
-    run("git", "add", ".", cwd=folder)
-    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-    run("git", *author, "commit", "--quiet", "--message", "Start", cwd=folder)
+    commit(folder)
     return folder
+
+
+def commit(folder):
+    run("git", "add", "--all", cwd=folder)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    run("git", *author, "commit", "--quiet", "--allow-empty", "--message", "Work", cwd=folder)

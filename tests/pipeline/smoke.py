@@ -6,10 +6,14 @@ import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 from mlflow import MlflowClient
 
-from tests.support import run
+from manyvoices.core.hub import fetch
+from manyvoices.grouping.embedding_judge import EmbeddingJudge
+from manyvoices.grouping.params import EmbeddingParams
+from tests.support import resolved, run
 
 MCOREC_DEV = "outputs/smoke/corpus/mcorec/dev"
 CONVERSATIONS_DEV = "outputs/smoke/conversations/dev"
@@ -19,6 +23,26 @@ ABLATIONS = {
     "qa": {"tagged", "silent"},
 }
 RECORDS = {"mcorec-record@joint_error_cleaned", "longform-record@tcpmer", "qa-record@accuracy"}
+
+
+def cache_models():
+    """All that the profile takes from the hub."""
+    corpus = resolved("smoke")["synthesise"]["corpus"]
+    fetch(corpus["voice_source"], [f"{voice}.onnx*" for voice in corpus["voices"]])
+    EmbeddingJudge(EmbeddingParams())
+
+
+def offline(project):
+    """An environment without other machines, in which `attempts` lists those that were called."""
+    return {
+        "PYTHONPATH": str(Path(__file__).with_name("offline")),
+        "OUTSIDE_ATTEMPTS": str(attempts(project)),
+        "no_proxy": "*",  # or a proxy on loopback would hide them
+    }
+
+
+def attempts(project):
+    return project.with_name("outside-attempts.txt")
 
 
 def stages_run(done):

@@ -14,10 +14,12 @@ from manyvoices.cli import (
     group,
     init,
     profile,
+    promote,
     score_mcorec,
     score_qa,
     score_tcpmer,
     stage,
+    submit,
     transcribe,
     ui,
 )
@@ -35,6 +37,8 @@ app.command()(profile.profile)
 app.command()(audit.audit)
 app.command()(doctor.doctor)
 app.command()(compare.compare)
+app.command()(promote.promote)
+app.command()(submit.submit)
 app.command()(ui.ui)
 app.command()(transcribe.transcribe)
 app.command()(group.group)
