@@ -389,10 +389,10 @@ qa:
     tagged: {answers: answers/tagged}
     silent: {answers: silences/silent}
 builds_on:
-  mcorec: {audio-only: system2, video-only: system2, group-overlap: system2, group-pairwise: group-overlap,
-    group-hybrid: group-pairwise, group-fused: group-hybrid, group-fused-reference: group-fused}
+  mcorec: {group-overlap: system2, group-pairwise: group-overlap, group-hybrid: group-pairwise, group-fused: group-hybrid,
+    audio-only: system2, video-only: system2, group-fused-reference: group-fused}
   longform: {alternate: base, lora: base, lora-crop: lora, lora-crop-ema: lora-crop, lora-ema: lora}
-  qa: {generated: base, tagged: generated, silent: tagged}
+  qa: {generated: base, silent: tagged, tagged: generated}
 repeats:
   mcorec:
     seeds: []

@@ -60,4 +60,3 @@ qa:
   answers!: {}
   silences!: {}
   ablations!: {}
-builds_on: {longform!: {}, qa!: {}}

@@ -270,15 +270,7 @@ qa:
     silent: {answers: silences/silent}
 
 builds_on:
-  mcorec!:
-    audio-only: system2
-    video-only: system2
-    group-overlap: system2
-    group-pairwise: group-overlap
-    group-hybrid: group-pairwise
-    group-fused: group-hybrid
-    group-fused-reference: group-fused
-  qa!: {generated: base, tagged: generated, silent: tagged}
+  mcorec: {audio-only: system2, video-only: system2, group-fused-reference: group-fused}
+  qa: {tagged: generated}
 repeats:
   qa: {ablations: [generated, tagged]}
-published!: {}

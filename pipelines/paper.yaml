@@ -107,6 +107,7 @@ mcorec:
       warmup_steps: 10000
       decay: noam
       batch_seconds: 800
+      global_batch: 12800  # not published: the released 16 x 50 s a device, on 16 devices
       select_every: 1000
     encoder: {<<: *schedule, steps: 80000, rates: {fusion: 2.5e-5, encoder: 5.0e-6}}
     finetune: {<<: *schedule, rates: {fusion: 1.25e-5, encoder: 2.5e-6}}

@@ -144,10 +144,9 @@ qa:
     tagged: {answers: answers/tagged}
     silent: {answers: silences/silent}
 
-builds_on!:
+builds_on:
   mcorec: {per-asd-segment: system2}
   longform: {alternate: lora-crop-ema}
-  qa: {silent: tagged}
 repeats:
   longform: {ablations: [lora-crop-ema]}
   qa: {ablations: [tagged]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,8 +40,16 @@ def mean_over_groups(groups: Sequence[Tallies]) -> Estimate:
     value = float(np.mean([rate(tallies) for tallies in groups]))
     if all(len(tallies) < 2 for tallies in groups):
         return Estimate(value, None, None)
-    low, high = np.percentile(resampled(groups).mean(axis=0), [2.5, 97.5])
+    tail = _tail(sum(map(len, groups)), len(groups))
+    low, high = np.quantile(resampled(groups).mean(axis=0), [tail, 1 - tail])
     return Estimate(value, float(low), float(high))
+
+
+def student(freedom: float) -> float:
+    """Half of a 95% interval's width, in standard errors."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
 
 
 def rate(tallies: Tallies) -> float:
@@ -52,6 +61,12 @@ def resampled(groups: Sequence[Tallies]) -> NDArray[np.float64]:
     """(groups, RESAMPLES). The same recordings get the same draws, so two systems are paired."""
     rng = np.random.default_rng(0)
     return np.array([np.concatenate(list(_rates(tallies, rng))) for tallies in groups])
+
+
+def _tail(recordings: int, groups: int) -> float:
+    """The expanded percentile interval. With tails of 2.5%, eight recordings give 85% coverage."""
+    freedom = recordings - groups
+    return NormalDist().cdf(-student(freedom) * (recordings / freedom) ** 0.5)
 
 
 def _rates(tallies: Tallies, rng: np.random.Generator) -> Iterator[NDArray[np.float64]]:

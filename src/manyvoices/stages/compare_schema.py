@@ -4,13 +4,12 @@ These sections stand outside the tracks', so that no stage that trains or scores
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, NonNegativeInt, model_validator
 
 from manyvoices.core.params import Params
-from manyvoices.stages.references import Name, Reference, require_known
+from manyvoices.stages.references import Name, Reference, ancestry, require_known
 from manyvoices.tracking.comparison import METRICS
 
 Track = Literal["mcorec", "longform", "qa"]
@@ -54,11 +53,11 @@ class ComparisonSections(Params):
     def require_comparable(self, track: Track, ablations: Collection[str]) -> None:
         require_known(self._references(track, ablations))
         bases = self.builds_on.get(track, {})
-        try:
-            TopologicalSorter({name: [base] for name, base in bases.items()}).prepare()
-        except CycleError as error:
-            circle = " on ".join(reversed(error.args[1]))
-            raise ValueError(f"builds_on.{track} has a circle, {circle}") from None
+        for name in bases:
+            try:
+                ancestry(name, bases)
+            except ValueError as error:
+                raise ValueError(f"in builds_on.{track}, {error}") from None
         if self.seed in self.repeats.get(track, RepeatParams()).seeds:
             raise ValueError(
                 f"repeats.{track}.seeds has {self.seed}, the profile's own seed, which always "

@@ -37,6 +37,11 @@ class LongformParams(Params):
         if self.decodings:
             yield "longform.report_on", self.report_on, corpus.named("dev")
 
+    def retrained(self, ablation: str) -> list[str]:
+        """The model that a repeat trains, unless the ablation's is untuned."""
+        model = self.decodings[self.ablations[ablation].decoding].model
+        return [model] if model in self.models else []
+
     @field_validator("normaliser")
     @classmethod
     def _loads(cls, setting: str) -> str:

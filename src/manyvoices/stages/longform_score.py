@@ -10,8 +10,7 @@ from manyvoices.formats.stm import write_stm
 from manyvoices.longform.alternate import alternate
 from manyvoices.longform.decode_params import DecodeParams
 from manyvoices.longform.report import Report, read_transcriptions
-from manyvoices.scoring.intervals import Groups
-from manyvoices.scoring.tcpmer import RecordingScore, score_transcripts
+from manyvoices.scoring.tcpmer import score_transcripts
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.longform_params import AblationParams, DecodingParams
 from manyvoices.stages.scored import Scored
@@ -38,7 +37,7 @@ def run(params: ParamsFile, name: str) -> None:
         control=ablation.control,
         dev=dev,
         normaliser=scores.normaliser,
-        tallies=_tallies(scores.recordings),
+        tallies=scores.tallies,
         rows=[asdict(row) | counts[row.recording] for row in scores.recordings],
         settings={
             "model": decoding.folder.as_posix(),
@@ -54,21 +53,3 @@ def run(params: ParamsFile, name: str) -> None:
         write_json(folder / "artifacts/tcpmer_by_variety.json", scores.by_variety)
         write_json(folder / "artifacts/decoding.json", totals | {"uncovered": uncovered})
         scored.store(params, folder)
-
-
-def _tallies(rows: list[RecordingScore]) -> dict[str, Groups]:
-    def tallied(total: str, count: str = "tokens", by_variety: bool = True) -> Groups:
-        groups: dict[str, dict[str, tuple[float, float]]] = {}
-        for row in rows:
-            group = groups.setdefault(row.variety if by_variety else "all", {})
-            group[row.recording] = getattr(row, total), getattr(row, count)
-        return dict(sorted(groups.items()))
-
-    return {
-        "tcpmer": tallied("errors"),
-        "pooled": tallied("errors", by_variety=False),
-        "der": tallied("diarisation_error_seconds", "speech_seconds", by_variety=False),
-        "tcpmer_der_paired": tallied("der_paired_errors"),
-        "recognition": tallied("recognition_errors"),
-        "attribution": tallied("attribution_errors"),
-    }

@@ -17,7 +17,7 @@ from manyvoices.quality.audit.params import CleanParams
 from manyvoices.simulation.sets import SetParams
 from manyvoices.stages.mcorec_grouping_schema import GroupingSections
 from manyvoices.stages.mcorec_params import DecodingParams
-from manyvoices.stages.references import Name, Reference, require_known
+from manyvoices.stages.references import Name, Reference, ancestry, require_known
 from manyvoices.training.params import OptimiserParams, ScheduleParams
 
 AV_HUBERT_FRAME_SIZE = 96
@@ -85,6 +85,12 @@ class McorecParams(GroupingSections):
             if lips.shape.frame_size != self.frame_size:
                 raise ValueError(f"lips.{name}.shape.frame_size must equal frame_size")
         return self
+
+    def retrained(self, ablation: str) -> list[str]:
+        """The models that a repeat trains: from the fusion on, in order."""
+        inits = {name: model.init for name, model in self.tuned.items()}
+        line = ancestry(self.decodings[self.ablations[ablation].decoding].model, inits)
+        return [name for name in line if name in self.tuned or name in self.fused]
 
     def _require_settings_to_act(self) -> None:
         if self.loss.ctc_weight and self.audio_backbone not in self.backbones:

@@ -10,7 +10,7 @@ from manyvoices.qa.model_params import AnswerParams, ChatParams
 from manyvoices.stages import qa_params as qa
 from manyvoices.stages.mlcslm_schema import MlcslmParams
 from manyvoices.stages.qa_pool_schema import PoolSections
-from manyvoices.stages.references import Name, Reference, require_known
+from manyvoices.stages.references import Name, Reference, ancestry, require_known
 from manyvoices.training.params import LoraParams, OptimiserParams, ScheduleParams
 
 
@@ -38,6 +38,14 @@ class QaParams(PoolSections):
             yield f"qa.written.{name}.dataset", written.dataset, held_out
         for name, generated in self.generated.items():
             yield f"qa.generated.{name}.set", generated.set, corpus.sets
+
+    def retrained(self, ablation: str) -> list[str]:
+        """The models that a repeat trains, in order. A control has none of its own."""
+        section, _, answers = self.ablations[ablation].answers.partition("/")
+        if section == qa.SILENCES:
+            return []
+        inits = {name: model.init for name, model in self.models.items()}
+        return [name for name in ancestry(self.answers[answers].model, inits) if name in inits]
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

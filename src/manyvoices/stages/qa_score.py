@@ -5,23 +5,20 @@ from pathlib import Path
 
 from manyvoices.core.files import digest_of, digest_of_files, whole_folder, write_json
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.questions import Question
-from manyvoices.corpora.dataset import Dataset
 from manyvoices.formats.answers import write_answers
-from manyvoices.formats.questions import read_questions
 from manyvoices.qa.answer_sheet import AnswerSheet
-from manyvoices.scoring.intervals import Groups, ungrouped
-from manyvoices.scoring.qa import Scores, score_answers
+from manyvoices.scoring.qa import score_answers
 from manyvoices.stages.layout import Layout
-from manyvoices.stages.qa_params import CORPUS, TRACK, AblationParams
+from manyvoices.stages.qa_dev import dev_dataset, dev_questions
+from manyvoices.stages.qa_params import TRACK, AblationParams
 from manyvoices.stages.scored import Scored
 
 
 def run(params: ParamsFile, name: str) -> None:
     layout, file = Layout.of(params, TRACK), params.get(f"{TRACK}.questions.dev", Path)
     ablation = params.get(f"{TRACK}.ablations.{name}", AblationParams)
-    dev = Dataset(Layout.of(params, CORPUS).data / params.get(f"{TRACK}.report_on", str))
-    questions, sheet = read_questions(file), AnswerSheet.read(ablation.file(layout))
+    dev = dev_dataset(params)
+    questions, sheet = dev_questions(params, dev), AnswerSheet.read(ablation.file(layout))
     answers = sheet.by_key
     scores = score_answers(questions, answers)
     scored = Scored(
@@ -31,7 +28,7 @@ def run(params: ParamsFile, name: str) -> None:
         dev=dev,
         split_digest=digest_of([dev.summary.digest, digest_of_files(file)]),
         normaliser="none",
-        tallies=_tallies(questions, scores),
+        tallies=scores.tallies,
         rows=[row | {"cut": row["recording"] in sheet.cut} for row in scores.rows],
         settings={
             "model": sheet.model,
@@ -49,16 +46,3 @@ def run(params: ParamsFile, name: str) -> None:
         write_json(folder / "artifacts/breakdown.json", {**scores.breakdown, "letters": letters})
         write_json(folder / "artifacts/answers.json", sheet.answers)
         write_json(folder / "artifacts/funnel.json", sheet.funnel)
-
-
-def _tallies(questions: list[Question], scores: Scores) -> dict[str, Groups]:
-    right = {row["recording"]: (row["right"], row["questions"]) for row in scores.rows}
-    luck = dict.fromkeys(right, 0.0)
-    for question in questions:
-        luck[question.recording] += 1 / len(question.options)
-    return {
-        "accuracy": ungrouped(right),
-        "macro_accuracy": ungrouped({name: (a / b, 1) for name, (a, b) in right.items()}),
-        "chance": ungrouped({name: (luck[name], b) for name, (_, b) in right.items()}),
-        "above_chance": ungrouped({name: (a - luck[name], b) for name, (a, b) in right.items()}),
-    }

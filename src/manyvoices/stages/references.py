@@ -1,6 +1,6 @@
 """The names by which sections of the parameters refer to each other."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated
 
 from pydantic import Field
@@ -17,3 +17,13 @@ def require_known(references: Iterable[Reference]) -> None:
     for key, name, allowed in references:
         if name not in allowed:
             raise ValueError(f"{key} is {name!r}, but must be one of: {some_of(allowed)}")
+
+
+def ancestry(name: str, parents: Mapping[str, str | None]) -> list[str]:
+    """`name` and all that it builds on, the earliest first."""
+    line = [name]
+    while parent := parents.get(line[-1]):
+        if parent in line:
+            raise ValueError(f"{' builds on '.join([*line, parent])}, which is a circle")
+        line.append(parent)
+    return line[::-1]

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from manyvoices.core.errors import some_of
 from manyvoices.corpora.dataset import SourceParams
 from manyvoices.quality.leaks import LeakParams
 from manyvoices.simulation.demo.params import DemoParams
@@ -42,8 +43,18 @@ class Profile(ComparisonSections):
         require_known((key, name, TRACKS) for name in self.compute.threads_by_track)
         for track in (self.longform, self.qa):
             require_known(track.corpus_references(self.mlcslm))
+        return self
+
+    @model_validator(mode="after")
+    def _compares_what_exists(self) -> Self:
         for name in TRACKS:
-            self.require_comparable(name, getattr(self, name).ablations)
+            track = getattr(self, name)
+            self.require_comparable(name, track.ablations)
+            if untrained := [one for one in self.repeated(name) if not track.retrained(one)]:
+                raise ValueError(
+                    f"repeats.{name}.ablations has {some_of(untrained)}, with no tuned model of "
+                    "its own for a seed to change; take it out"
+                )
         return self
 
     @model_validator(mode="after")

@@ -1,15 +1,16 @@
 """Each track's ablations beside their bases, their repeats and the published figures."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.params import ParamsFile, checked
 from manyvoices.stages.compare_schema import TRACKS, ComparisonSections, RepeatParams, Track
 from manyvoices.stages.layout import Layout
+from manyvoices.stages.repeat_store import RepeatStore
 from manyvoices.tracking.comparison import (
+    METRICS,
     Difference,
     Spread,
     difference,
@@ -18,6 +19,7 @@ from manyvoices.tracking.comparison import (
 )
 from manyvoices.tracking.results import CLEANED, Result
 
+RERUN = "run `dvc repro`"
 HEADLINES = {
     "mcorec": ("joint_error", "wer", "conversation_f1"),
     "longform": ("tcpmer",),
@@ -67,6 +69,20 @@ class Table:
         done = {row.ablation for row in self.rows}
         return [name for name in self.bases if name not in done]
 
+    @property
+    def notes(self) -> list[str]:
+        """What the table lacks, and why."""
+        lacking = [("no result yet for", name, RERUN) for name in self.waiting]
+        for row in self.rows:
+            if row.no_difference:
+                lacking.append(("no difference for", row.ablation, row.no_difference))
+            for seed in row.waiting_seeds:
+                lacking.append((f"no current result with seed {seed} for", row.ablation, RERUN))
+        names: dict[tuple[str, str], list[str]] = {}
+        for what, name, why in lacking:
+            names.setdefault((what, why), []).append(name)
+        return [f"{what} {some_of(some, 4)}; {why}" for (what, why), some in names.items()]
+
 
 def tables(params: ParamsFile, track: str | None = None) -> list[Table]:
     """One for each track that has ablations, even if none has a result yet."""
@@ -84,9 +100,14 @@ def ranked_by(params: ParamsFile, track: str) -> str | None:
     return next(iter(params.get(f"{track}.rank_by", list[str])), None)
 
 
-def repeat_out(params: ParamsFile, seed: int) -> Path:
-    """The `out` of the repeats with this seed."""
-    return params.get("out", Path) / "repeats" / str(seed)
+def showing(found: list[Table], metrics: Sequence[str]) -> list[Table]:
+    """The tables that have any of `metrics`, with those in place of their headline ones."""
+    known = [metric for table in found for metric in METRICS[table.track]]
+    if unknown := [metric for metric in metrics if metric not in (*known, "all")]:
+        raise InputError(f"There is no metric {unknown[0]}. Choose from all, {', '.join(known)}.")
+    asked = dict.fromkeys(known if "all" in metrics else metrics)
+    chosen = (replace(t, metrics=tuple(m for m in asked if m in METRICS[t.track])) for t in found)
+    return [table for table in chosen if table.metrics]
 
 
 def records(found: list[Table]) -> list[dict[str, Any]]:
@@ -107,10 +128,10 @@ def _table(params: ParamsFile, sections: ComparisonSections, track: Track) -> Ta
     bases = {name: sections.builds_on.get(track, {}).get(name) for name in names}
     repeats = sections.repeats.get(track, RepeatParams())
     results = _stored(Layout.of(params, track), names)
-    by_seed = {sections.seed: results} | {
-        seed: _stored(Layout(repeat_out(params, seed) / track), list(repeats.ablations))
-        for seed in repeats.seeds
-    }
+    stores = {seed: RepeatStore(params, track, seed) for seed in repeats.seeds}
+    by_seed = {name: {sections.seed: result} for name, result in results.items()}
+    for name in results.keys() & repeats.ablations:
+        by_seed[name] |= {s: one for s, store in stores.items() if (one := store.result(name))}
     # Results outlast a change of the parameter, until the next `dvc repro`.
     shares = (*(result.subset for result in results.values()), sections.subset)
     subset = next(filter(None, shares), None)
@@ -118,8 +139,7 @@ def _table(params: ParamsFile, sections: ComparisonSections, track: Track) -> Ta
 
     def row(name: str, result: Result) -> Row:
         base = bases[name]
-        own = _repeated(by_seed, result)
-        theirs = _repeated(by_seed, results[base]) if base in results else {}
+        own, theirs = by_seed[name], by_seed.get(base or "", {})
         differences, reason = _differences(result, results.get(base or "")) if base else ({}, None)
         shared = [seed for seed in own if seed in theirs]
         return Row(
@@ -164,18 +184,6 @@ def _table(params: ParamsFile, sections: ComparisonSections, track: Track) -> Ta
 def _stored(layout: Layout, names: list[str]) -> dict[str, Result]:
     folders = {name: layout.results / name for name in names}
     return {name: Result.read(folder) for name, folder in folders.items() if folder.is_dir()}
-
-
-def _repeated(by_seed: Mapping[int, Mapping[str, Result]], result: Result) -> dict[int, Result]:
-    """The result itself and those of its repeats that can stand beside it."""
-    found = {
-        seed: some[result.ablation] for seed, some in by_seed.items() if result.ablation in some
-    }
-    return {
-        seed: one
-        for seed, one in found.items()
-        if not any(why_incomparable(one, result, metric) for metric in result.metrics)
-    }
 
 
 def _differences(result: Result, base: Result | None) -> tuple[dict[str, Difference], str | None]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from manyvoices.core.errors import InputError
-from manyvoices.scoring.intervals import Estimate, Groups, estimate, resampled
+from manyvoices.scoring.intervals import Estimate, Groups, estimate, resampled, student
 from manyvoices.tracking.results import CLEANED, Result
 
 METRICS = {
@@ -106,8 +106,6 @@ def _members(groups: Groups) -> dict[str, set[str]]:
 def _margin(ours: Groups, theirs: Groups) -> float | None:
     """The bootstrap's standard error times Student's t. Its percentiles would be too close
     together with the five to ten recordings that a variety has."""
-    from scipy.special import stdtrit
-
     names = sorted(ours)
     sizes = np.array([len(ours[name]) for name in names])
     if sizes.min() < 2:
@@ -117,4 +115,4 @@ def _margin(ours: Groups, theirs: Groups) -> float | None:
     if not variances.any():
         return 0.0
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()  # Welch-Satterthwaite
-    return float(stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
+    return student(freedom) * float(np.sqrt(variances.sum()))
