@@ -573,8 +573,7 @@ stages:
         - ${out}/longform/results
         - ${out}/longform/metrics
         - ${out}/longform/models
-        - ${out}/mlcslm/data
-        - ${out}/mlcslm/metrics
+        - ${out}/mlcslm
       outs:
         - ${out}/report/longform.json:
             push: false
