@@ -1,45 +1,63 @@
-"""The `smoke` project's training stages, on two ranks that `compute.launcher` starts."""
+"""The `smoke` project's stages on two ranks, against one process."""
 
-import shutil
-import socket
+import contextlib
 
+import numpy as np
 import pytest
 import torch
-import yaml
 from safetensors.torch import load_file
 
-from tests.support import run
+from manyvoices.training.history import read_history
+from tests.pipeline import ranked
+from tests.pipeline.ranked import OUT, SHARDED, TRAINING
+from tests.training.launching import torchrun
 
 pytestmark = [pytest.mark.xdist_group("smoke"), pytest.mark.slow]
 
 
-@pytest.mark.parametrize(
-    ("track", "model", "compared"),
-    [("longform", "lora-crop", [".", "ema"]), ("qa", "tagged", ["."])],
-)
-def test_zero2_trains_the_papers_classes_as_one_process_does(
-    project, tmp_path, track, model, compared
-):
-    copy = shutil.copytree(project / "outputs", tmp_path / "outputs").parent
-    tree = yaml.safe_load((project / "params.yaml").read_text())
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    launcher = [
-        "torchrun",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    ]
-    launcher += ["--log-dir=logs", "--redirects=1"]
-    tree["compute"] |= {"launcher": launcher, "strategy": "zero2"}
-    (copy / "params.yaml").write_text(yaml.safe_dump(tree))
-    folder = f"outputs/smoke/{track}/models/{model}"
-    shutil.rmtree(copy / folder)
+@pytest.fixture(scope="module")
+def runs(project, tmp_path_factory):
+    """A folder with each way's outputs."""
+    folder = ranked.copy_of(project, tmp_path_factory.mktemp("ranks"))
+    notes = torchrun(ranked.__file__, cwd=folder).stderr
+    assert notes.count("are done already") == len(SHARDED)
+    assert not list((folder / OUT).glob("*/resume/*"))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # as each rank has, since rounding depends on it
+    with contextlib.chdir(folder):
+        ranked.run_all(TRAINING | SHARDED, "alone")
+    torch.set_num_threads(threads)
+    return folder
 
-    run("manyvoices", "stage", f"{track}_train", model, cwd=copy, env={"GLOO_SOCKET_IFNAME": "lo"})
-    assert len(list(copy.glob("logs/*/*/*/stdout.log"))) == 2
-    for part in compared:
-        ours, alone = (
-            load_file(root / folder / part / "model.safetensors") for root in (copy, project)
-        )
-        torch.testing.assert_close(ours, alone, atol=1e-5, rtol=0)
+
+def files(path):
+    found = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
+    return {file.relative_to(path): file for file in found}
+
+
+@pytest.mark.parametrize("strategy", ["ddp", "zero2"])
+@pytest.mark.parametrize("model", TRAINING)
+def test_two_ranks_train_as_one_process_does(runs, model, strategy):
+    ours, alone = files(runs / strategy / model), files(runs / "alone" / model)
+    assert ours.keys() == alone.keys()
+    for name, file in alone.items():
+        if file.suffix == ".safetensors":
+            torch.testing.assert_close(load_file(ours[name]), load_file(file), atol=1e-5, rtol=0)
+        elif file.name == "history.json":
+            mine, theirs = (read_history(one.parent)[-1] for one in (ours[name], file))
+            assert mine.settings == theirs.settings
+            for curve, points in theirs.curves.items():
+                np.testing.assert_allclose(mine.curves[curve], points, rtol=1e-4)
+        else:
+            assert ours[name].read_bytes() == file.read_bytes()
+
+
+@pytest.mark.parametrize("way", ["sharded", "resumed"])
+@pytest.mark.parametrize("output", SHARDED)
+def test_two_ranks_write_one_processs_bytes(runs, output, way):
+    ours, alone = (
+        {name: file.read_bytes() for name, file in files(runs / one / output).items()}
+        for one in (way, "alone")
+    )
+    assert alone
+    assert ours == alone

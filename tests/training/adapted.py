@@ -2,16 +2,19 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
+from manyvoices.core.errors import InputError
 from manyvoices.training.lora import add_lora
 from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
-from manyvoices.training.ranks import Ranks
+from manyvoices.training.ranks import Ranks, is_writer
 from manyvoices.training.runner import Task, train
+from manyvoices.training.sampling import draws
 from manyvoices.training.weights import save_learnt
 
 DECAY = 0.8
@@ -53,7 +56,9 @@ def new_task(dtype=torch.float32, before_batch=lambda: None):
 
 
 def fit(task, folder, schedule=SCHEDULE, precision="32-true", strategy="ddp"):
-    optimiser = OptimiserParams(betas=(0.9, 0.98), weight_decay=0, clip_norm=1, precision=precision)
+    optimiser = OptimiserParams(
+        betas=(0.9, 0.98), weight_decay=0.1, clip_norm=1, precision=precision
+    )
     compute = ComputeParams(device="cpu", checkpoint_minutes=0, strategy=strategy)
     return train(task, schedule, optimiser, compute, seed=7, resume_file=folder / "resume.pt")
 
@@ -68,13 +73,45 @@ def crash_after(batches):
     return count
 
 
-if __name__ == "__main__":
-    folder, strategy = Path(sys.argv[1]), sys.argv[2]
+BAD = next(draws(Packs.costs, SCHEDULE.budget, 7, skip=5)).items[0]  # in the second step
+
+
+def with_a_bad_item(spoil):
+    """`spoil` changes the loss of the batches that hold BAD, which one rank alone sees."""
+
+    class Marked(Packs):
+        def collate(self, items):
+            return super().collate(items), any(item == BAD for item, _ in items)
+
+    def loss(batch):
+        return spoil(task.loss(batch[0])) if batch[1] else task.loss(batch[0])
+
+    task = new_task()
+    return replace(task, loss=loss, data=Marked())
+
+
+SPOILERS = {
+    "loss": lambda loss: loss + torch.inf,  # whose gradient is finite
+    "gradient": lambda loss: loss + (loss - loss.detach()).sqrt(),  # the reverse
+}
+
+
+def as_a_rank(folder, strategy):
     with suppress(ConnectionError):
         fit(new_task(before_batch=crash_after(9)), folder, strategy=strategy)
     assert (folder / "resume.pt").exists()
     task = new_task()
     trained = fit(task, folder, strategy=strategy)
-    if Ranks.current().own == 0:
+    if is_writer():
         save_learnt(task.model, folder / "model.safetensors")
         torch.save([trained.averaged, trained.curves], folder / "result.pt")
+    for what, spoil in SPOILERS.items():
+        try:
+            fit(with_a_bad_item(spoil), folder / what, strategy=strategy)
+        except InputError as error:
+            (folder / f"{what}-{Ranks.current().own}.txt").write_text(str(error))
+
+
+if __name__ == "__main__":
+    for strategy in ("ddp", "zero2"):
+        as_a_rank(Path(sys.argv[1], strategy), strategy)

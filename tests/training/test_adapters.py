@@ -1,6 +1,7 @@
 import pytest
 import torch
 from torch import nn
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from manyvoices.core.errors import InputError
 from manyvoices.training import reply_loss
@@ -52,3 +53,19 @@ def test_the_chunked_loss_and_its_gradients_are_the_plain_ones(monkeypatch, head
     plain = nn.functional.cross_entropy(head(hidden), targets, reduction="none") @ weights
     torch.testing.assert_close(ours, plain)
     torch.testing.assert_close(*(torch.autograd.grad(3 * loss, inputs) for loss in (ours, plain)))
+
+
+def test_the_chunked_loss_never_holds_the_logits_of_every_position(monkeypatch):
+    sizes = []
+
+    class Sizes(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, _types, arguments=(), options=None):
+            result = operation(*arguments, **options or {})
+            sizes.append(result.numel() if isinstance(result, torch.Tensor) else 0)
+            return result
+
+    monkeypatch.setattr(reply_loss, "CHUNK_LOGITS", 5000)
+    head, hidden = nn.Linear(4, 500, bias=False), torch.randn(300, 4, requires_grad=True)
+    with Sizes():
+        reply_loss.reply_loss(hidden, head, torch.randint(500, (300,)), torch.ones(300)).backward()
+    assert max(sizes) == 5000

@@ -1,6 +1,6 @@
 """Accumulation, averaging and ranks."""
 
-import socket
+import re
 from itertools import islice
 
 import numpy as np
@@ -9,13 +9,14 @@ import torch
 from pydantic import ValidationError
 from safetensors.torch import load_file
 
+from manyvoices.core.errors import InputError
 from manyvoices.training.params import ScheduleParams
 from manyvoices.training.ranks import Ranks
 from manyvoices.training.sampling import Loader, dealt, steps_of
 from manyvoices.training.weights import learnt
-from tests.support import run
 from tests.training import adapted
 from tests.training.adapted import DECAY, SCHEDULE, Packs, crash_after, fit, new_task
+from tests.training.launching import torchrun
 
 STEPS = steps_of(SCHEDULE, Packs.costs, 7)
 
@@ -35,7 +36,7 @@ def test_a_step_is_that_of_one_batch_of_all_its_examples(tmp_path):
     ours, plain = new_task(), new_task()
     fit(ours, tmp_path)
     weights = list(learnt(plain.model).values())
-    optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0)
+    optimiser = torch.optim.AdamW(weights, betas=(0.9, 0.98), weight_decay=0.1)
     stream, loader = dealt(SCHEDULE, Packs.costs, 7, 0, Ranks()), Loader(Packs(), 7)
     for step in range(STEPS):
         optimiser.param_groups[0]["lr"] = 0.02 * SCHEDULE.rate_factor(step, STEPS)
@@ -81,25 +82,58 @@ def test_a_crash_within_a_step_changes_neither_weights_nor_average(tmp_path):
     torch.testing.assert_close(copy_of(resumed.model), copy_of(unbroken.model), atol=0, rtol=0)
 
 
+@pytest.fixture(scope="module")
+def two_ranks(tmp_path_factory):
+    torchrun(adapted.__file__, folder := tmp_path_factory.mktemp("ranks"))
+    return folder
+
+
 @pytest.mark.slow
+@pytest.mark.xdist_group("two ranks")
 @pytest.mark.parametrize("strategy", ["ddp", "zero2"])
-def test_two_interrupted_ranks_end_as_one_process_does(tmp_path, strategy):
+def test_two_interrupted_ranks_end_as_one_process_does(two_ranks, tmp_path, strategy):
     task = new_task()
-    expected = fit(task, tmp_path / "alone")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    launcher = (
-        "torchrun",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
-    )
-    run(*launcher, adapted.__file__, tmp_path, strategy, env={"GLOO_SOCKET_IFNAME": "lo"})
-    weights = load_file(tmp_path / "model.safetensors")
-    averaged, curves = torch.load(tmp_path / "result.pt", weights_only=True)
+    expected = fit(task, tmp_path)
+    weights = load_file(two_ranks / strategy / "model.safetensors")
+    averaged, curves = torch.load(two_ranks / strategy / "result.pt", weights_only=True)
     torch.testing.assert_close(weights, learnt(task.model), atol=1e-5, rtol=0)
     torch.testing.assert_close(averaged, expected.averaged, atol=1e-5, rtol=0)
     np.testing.assert_allclose(curves["loss"], expected.curves["loss"], atol=1e-5)
+
+
+def refusal(what, folder):
+    with pytest.raises(InputError) as caught:
+        fit(adapted.with_a_bad_item(adapted.SPOILERS[what]), folder)
+    return str(caught.value)
+
+
+def without_order(message):
+    return sorted(re.findall(r"\w+", message.replace("nan", "inf")))
+
+
+@pytest.mark.parametrize("what", adapted.SPOILERS)
+def test_what_is_not_finite_names_its_items_and_is_never_saved(tmp_path, what):
+    named = re.match(
+        rf"The {what} of adapted is \w+ at step 2, on (.*?)\.", refusal(what, tmp_path)
+    )
+    assert str(adapted.BAD) in named[1].split(", ")
+    saved = torch.load(tmp_path / "resume.pt", weights_only=True)["state_dict"]
+    assert all(weight.isfinite().all() for weight in saved.values())
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("two ranks")
+@pytest.mark.parametrize("what", adapted.SPOILERS)
+def test_it_stops_every_rank_with_the_same_message(two_ranks, tmp_path, what):
+    messages = [without_order(file.read_text()) for file in two_ranks.glob(f"*/{what}-?.txt")]
+    assert messages == 4 * [without_order(refusal(what, tmp_path))]
+
+
+def test_without_a_global_batch_each_rank_takes_one_batch():
+    unstated = SCHEDULE.model_copy(update={"global_batch": None})
+    assert unstated.shared_by(1) == unstated
+    assert unstated.shared_by(5).batches_a_step == 5
+    assert SCHEDULE.shared_by(2) == SCHEDULE
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,10 @@
+import multiprocessing
+import signal
+import subprocess
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
+from manyvoices.core import journal
 from manyvoices.core.errors import InputError
+from manyvoices.training import monitor
 from manyvoices.training.optimisers import Muon
 from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
 from manyvoices.training.runner import Task, train
@@ -48,11 +55,11 @@ def new_task(crash_at=None):
     return Task("toy", model, {"body": [body], "head": [head]}, loss, Points())
 
 
-def fit(task, folder, schedule=SCHEDULE, method="adamw", workers=0):
+def fit(task, folder, schedule=SCHEDULE, method="adamw", workers=0, minutes=0):
     optimiser = OptimiserParams(
         method=method, betas=(0.9, 0.98), weight_decay=0.01, clip_norm=1, precision="32-true"
     )
-    compute = ComputeParams(loader_workers=workers, checkpoint_minutes=0)
+    compute = ComputeParams(loader_workers=workers, checkpoint_minutes=minutes)
     return train(task, schedule, optimiser, compute, seed=7, resume_file=folder / "resume.pt")
 
 
@@ -69,6 +76,49 @@ def test_an_interrupted_run_ends_exactly_as_an_unbroken_one(tmp_path, method):
     torch.testing.assert_close(
         resumed.model.state_dict(), unbroken.model.state_dict(), rtol=0, atol=0
     )
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
+def test_a_stop_signal_saves_the_step_that_it_interrupts(tmp_path, number):
+    task, calls, handler = new_task(), count(1), signal.getsignal(number)
+
+    def loss(batch):
+        if next(calls) == 4:
+            for process in (*multiprocessing.active_children(), multiprocessing.current_process()):
+                if process.pid not in others:
+                    subprocess.run(["sh", "-c", f"kill -{number:d} {process.pid}"], check=True)
+        return task.loss(batch)
+
+    others = {process.pid for process in multiprocessing.active_children()}
+    with pytest.raises(SystemExit, match="saved after step 4"):
+        fit(replace(task, loss=loss), tmp_path, workers=1, minutes=60)
+    assert torch.load(tmp_path / "resume.pt", weights_only=True)["global_step"] == 4
+    assert signal.getsignal(number) == handler
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+def test_a_full_disk_is_named_and_leaves_the_last_checkpoint(tmp_path, monkeypatch):
+    opened, calls = Path.open, count(1)
+
+    def filling(path, *arguments, **options):
+        full = path.name == "resume.pt" and next(calls) == 3
+        return opened(Path("/dev/full") if full else path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", filling)
+    with pytest.raises(OSError, match=r"No space left on device: .*resume\.pt"):
+        fit(new_task(), tmp_path)
+    assert [file.name for file in tmp_path.iterdir()] == ["resume.pt"]
+    assert torch.load(tmp_path / "resume.pt", weights_only=True)["global_step"] == 2
+
+
+def test_slow_steps_are_reported_between_the_curves_points_but_not_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(monitor, "CURVE_POINTS", 3)
+    monkeypatch.setattr(monitor, "REPORT_SECONDS", 0)
+    points = []
+    with journal.reported_to(SimpleNamespace(point=lambda *point: points.append(point))):
+        curves = fit(new_task(), tmp_path, minutes=60).curves
+    assert [step for _, step, _ in points] == list(range(1, 31))
+    assert curves == {"loss": [(step, value) for name, step, value in points if name == "loss"]}
 
 
 def test_a_part_without_a_rate_keeps_its_weights_and_statistics(tmp_path):

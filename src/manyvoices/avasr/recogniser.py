@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -20,12 +20,14 @@ from manyvoices.avasr.stalls import mouth_motion, stalls
 from manyvoices.avasr.stretches import Stretch, stretches
 from manyvoices.avasr.tokenizer import UNKNOWN, WORD_START
 from manyvoices.core.clock import FRAME_RATE, frames_until
+from manyvoices.core.memory import is_out_of_memory
 from manyvoices.core.types import Recording, Segment, Speaker, Transcript
 from manyvoices.media.timeline import Media
 
 log = logging.getLogger(__name__)
 
 DECODE_BATCH = 32
+LEAST_WINDOW_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,23 @@ class Recogniser:
         return self.recognition(recording, media).words
 
     def recognition(self, recording: Recording, media: Media) -> Recognition:
+        """If attention over a window does not fit in memory, ever shorter windows are tried."""
+        try:
+            return self._recognition(recording, media)
+        except (MemoryError, RuntimeError) as error:
+            window = min(self.params.window_seconds, recording.duration) / 2
+            if not is_out_of_memory(error) or window < LEAST_WINDOW_SECONDS:
+                raise
+        log.warning(
+            "%s: memory ran out, so it is encoded in windows of %.0f s", recording.id, window
+        )
+        context = min(self.params.context_seconds, window / 4)
+        shorter = {"window_seconds": window, "context_seconds": context}
+        return replace(self, params=self.params.model_copy(update=shorter)).recognition(
+            recording, media
+        )
+
+    def _recognition(self, recording: Recording, media: Media) -> Recognition:
         source = _Source(recording, media, self.model)
         wanted = stretches(recording, self.params.mode)
         words: list[Segment] = []

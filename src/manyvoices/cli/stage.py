@@ -12,7 +12,11 @@ import typer
 RANKED = ("_train", "_decode", "qa_filter", "qa_answer", "qa_silence")
 
 
-def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+def stage(
+    name: str,
+    arguments: Annotated[list[str] | None, typer.Argument()] = None,
+    file: Annotated[Path, typer.Option("--params", help="The parameters.")] = Path("params.yaml"),
+) -> None:
     """Run one stage of the pipeline."""
     from manyvoices.core.orphans import die_with_parent
     from manyvoices.core.unfinished import is_run_by_dvc, sweep
@@ -26,7 +30,7 @@ def stage(name: str, arguments: Annotated[list[str] | None, typer.Argument()] = 
     from manyvoices.stages.watching import watched
     from manyvoices.training.params import ComputeParams
 
-    params, arguments = ParamsFile(), arguments or []
+    params, arguments = ParamsFile(file), arguments or []
     if name != "check":
         params.tree = cut_down(params.tree)
     if not is_launched():

@@ -1,7 +1,6 @@
 """Tunes one backbone of the longform track with LoRA."""
 
 from functools import partial
-from pathlib import Path
 from typing import cast
 
 import torch
@@ -51,6 +50,5 @@ def run(params: ParamsFile, name: str) -> None:
     task = Task(name, backbone.model, {**backbone.frozen(), "lora": adapters}, loss, examples)
 
     settings = own.model_dump(exclude={"schedule"}) | {"lora": lora, "examples": examples.fitting}
-    code = params.get("out", Path) / "code/longform_train"
     save = partial(checkpoint.save, backbone=backbone, base=read_model(parent).base, lora=lora)
-    Job(TRACK, code, own.schedule, data.folder, [parent], settings).run(params, task, save)
+    Job(TRACK, own.schedule, data.folder, [parent], settings).run(params, task, save)

@@ -98,8 +98,7 @@ class Stage(Generic[P]):
     ) -> None:
         own = self.own.model_dump(exclude={"schedule", "augment"})
         settings |= {**own, "augment": self.augment, "data": self.set.params}
-        code = self.params.get("out", Path) / "code/mcorec_train"
-        Job(TRACK, code, self.own.schedule, self.set.folder, parents, settings).run(
+        Job(TRACK, self.own.schedule, self.set.folder, parents, settings).run(
             self.params, task, save
         )
 

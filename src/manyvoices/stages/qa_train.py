@@ -60,6 +60,5 @@ def run(params: ParamsFile, name: str) -> None:
         "lora": description.lora,
         "cut_recordings": len(examples.cut),
     }
-    code = params.get("out", Path) / "code/qa_train"
     task = Task(name, backbone, parts, loss, examples)
-    Job(TRACK, code, own.schedule, pool_folder, [parent], settings).run(params, task, save)
+    Job(TRACK, own.schedule, pool_folder, [parent], settings).run(params, task, save)

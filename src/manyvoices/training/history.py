@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 
 FORMAT = 1
 FILE = "history.json"
@@ -31,6 +31,4 @@ def write_history(folder: Path, phases: Iterable[Phase]) -> None:
 
 
 def read_history(folder: Path) -> list[Phase]:
-    stored = read_json(folder / FILE, Stored)
-    check_format(stored.format, FORMAT, folder / FILE)
-    return stored.phases
+    return read_versioned(folder / FILE, Stored, FORMAT).phases

@@ -1,5 +1,6 @@
 """What watches a run: its progress bar and curves, and the choice of its best weights."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -7,11 +8,13 @@ import torch
 from lightning.pytorch import Callback, LightningModule, Trainer
 from tqdm import tqdm
 
+from manyvoices.core import journal
 from manyvoices.core.progress import progress
 from manyvoices.training.history import Curves
 from manyvoices.training.weights import unfrozen_state
 
 CURVE_POINTS = 100
+REPORT_SECONDS = 60  # between reports of the loss, where the curve's points are further apart
 
 
 class Monitor(Callback):
@@ -36,6 +39,7 @@ class Monitor(Callback):
         self.step = trainer.global_step
         self.bar: tqdm[None] = progress(None, self.label, trainer.max_steps, self.step)
         self.bar.disable = not trainer.is_global_zero
+        self.reported = time.monotonic()
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, *_: Any
@@ -48,9 +52,13 @@ class Monitor(Callback):
         self.step = step
         if last or step % max(trainer.max_steps // CURVE_POINTS, 1) == 0:
             loss = sum(self.losses) / len(self.losses)
-            self.curves.setdefault("loss", []).append((step, loss))
+            self._add("loss", step, loss)
             self.losses = []
             self.bar.set_postfix(loss=f"{loss:.2f}", refresh=False)
+        elif time.monotonic() - self.reported >= REPORT_SECONDS:
+            # Not stored, since an output may not depend on the clock.
+            latest = self.losses[-trainer.accumulate_grad_batches :]
+            self._report("step_loss", step, sum(latest) / len(latest))
         if self.judge and self.judge_every and (last or step % self.judge_every == 0):
             self._keep_if_best(module, step, self.judge)
         self.bar.update()
@@ -64,7 +72,14 @@ class Monitor(Callback):
         module.eval()
         score = judge()
         module.train()
-        scores = self.curves.setdefault("selection_error", [])
-        if all(score <= earlier for _, earlier in scores):
+        if all(score <= earlier for _, earlier in self.curves.get("selection_error", [])):
             self.best = {name: x.to("cpu", copy=True) for name, x in unfrozen_state(module).items()}
-        scores.append((step, score))
+        self._add("selection_error", step, score)
+
+    def _add(self, curve: str, step: int, value: float) -> None:
+        self.curves.setdefault(curve, []).append((step, value))
+        self._report(curve, step, value)
+
+    def _report(self, curve: str, step: int, value: float) -> None:
+        journal.point(curve, step, value)
+        self.reported = time.monotonic()

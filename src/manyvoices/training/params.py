@@ -31,7 +31,8 @@ class ScheduleParams(Params):
     # What one rank holds at once: seconds with padding, or examples.
     batch_seconds: PositiveFloat | None = None
     batch_size: PositiveInt | None = None
-    global_batch: PositiveInt | None = None  # in the same unit, for one step on all ranks together
+    # In the same unit, for one step on all ranks together. None: a batch for each rank.
+    global_batch: PositiveInt | PositiveFloat | None = None
     ema_decay: float | None = Field(None, gt=0, lt=1)
     select_every: PositiveInt | None = None  # steps between scorings, where a set names dev data
 
@@ -51,6 +52,11 @@ class ScheduleParams(Params):
     @property
     def batches_a_step(self) -> int:
         return round((self.global_batch or self.budget) / self.budget)
+
+    def shared_by(self, ranks: int) -> Self:
+        if self.global_batch or ranks == 1:
+            return self
+        return self.model_copy(update={"global_batch": ranks * self.budget})
 
     def rate_factor(self, completed: int, steps: int) -> float:
         """The share of the peak rate for the step after `completed` ones, of `steps` in all."""
@@ -87,8 +93,8 @@ class ComputeParams(Params):
     threads: PositiveInt | None = None  # None leaves the choice to torch
     threads_by_track: dict[str, PositiveInt] = Field({})
     checkpoint_minutes: NonNegativeFloat = 10
-    launcher: tuple[str, ...] = ()  # a torchrun command that starts each training stage's ranks
-    strategy: Literal["ddp", "zero2"] = "ddp"  # how several ranks share the work
+    launcher: tuple[str, ...] = ()  # a torchrun command that starts the ranks of a model's stages
+    strategy: Literal["ddp", "zero2"] = "ddp"  # how several ranks train
 
     def of(self, track: str) -> Self:
         return self.model_copy(update={"threads": self.threads_by_track.get(track, self.threads)})

@@ -14,6 +14,7 @@ from manyvoices.core.errors import InputError
 T = TypeVar("T")
 
 LAUNCHER = "MANYVOICES_LAUNCHER"  # in the environment, it takes the place of compute.launcher
+PASSED_ON = "SIGTERM,SIGINT,SIGHUP,SIGQUIT,SIGUSR1"  # by torchrun; its own list lacks the last
 PATIENCE = timedelta(days=20)  # with a slow rank; a dead one closes its connections
 
 
@@ -43,6 +44,7 @@ def is_writer() -> bool:
 def relaunch(stated: Sequence[str]) -> None:
     """If there is a launcher, it replaces this process, and runs the command once for each rank."""
     if launcher := shlex.split(os.environ[LAUNCHER]) if LAUNCHER in os.environ else stated:
+        os.environ.setdefault("PET_SIGNALS_TO_HANDLE", PASSED_ON)
         try:
             os.execvp(launcher[0], [*launcher, "-m", "manyvoices", *sys.argv[1:]])
         except FileNotFoundError:

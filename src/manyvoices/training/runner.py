@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from lightning.fabric.plugins.environments.lightning import LightningEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
-from lightning.pytorch import LightningModule, Trainer
+from lightning.pytorch import Callback, LightningModule, Trainer
 from lightning.pytorch.strategies import DDPStrategy, Strategy
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor, nn
@@ -20,13 +20,15 @@ from torch.utils.data import DataLoader
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.training.averaging import Average
+from manyvoices.training.batch_norm import SharedStatistics
 from manyvoices.training.device import pick_device
+from manyvoices.training.finite import RequireFinite
 from manyvoices.training.history import Curves
 from manyvoices.training.monitor import Monitor
 from manyvoices.training.optimisers import make_optimiser
 from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
 from manyvoices.training.ranks import Ranks
-from manyvoices.training.resume import SafeCheckpointIO, SaveNowAndThen
+from manyvoices.training.resume import SafeCheckpointIO, SaveNowAndThen, serve_until_parent_ends
 from manyvoices.training.sampling import Draw, Loader, Source, dealt, steps_of
 from manyvoices.training.weights import learnt, unfrozen_state
 from manyvoices.training.zero import Zero2
@@ -87,23 +89,25 @@ def train(
         )
     if compute.threads:
         torch.set_num_threads(compute.threads)
-    if resume_file.exists():
+    if resume_file.exists() and not ranks.own:
         log.warning("Continuing %s from %s", task.name, resume_file)
 
     for library in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(library).setLevel(logging.ERROR)
     monitor = Monitor(f"Training {task.name}", task.judge, schedule.select_every)
-    saving = SaveNowAndThen(resume_file, compute.checkpoint_minutes)
+    finite = RequireFinite(task.name, task.data.name)
+    callbacks: list[Callback] = [finite, *([SharedStatistics()] if ranks.count > 1 else [])]
+    callbacks += [monitor, SaveNowAndThen(resume_file, compute.checkpoint_minutes)]
     trainer = Trainer(
         accelerator=pick_device(compute.device).type,
         devices=ranks.on_node,
         num_nodes=ranks.count // ranks.on_node,
-        strategy=_strategy(compute, optimiser, ranks),
+        strategy=_strategy(compute, optimiser, finite),
         accumulate_grad_batches=schedule.batches_a_step // ranks.count,
         use_distributed_sampler=False,
         precision=optimiser.precision,
         max_steps=steps_of(schedule, task.data.costs, seed),
-        callbacks=[monitor, saving, *([average] if average else [])],
+        callbacks=[*callbacks, average] if average else callbacks,
         plugins=[
             SafeCheckpointIO(),
             TorchElasticEnvironment() if ranks.count > 1 else LightningEnvironment(),
@@ -116,20 +120,30 @@ def train(
     with warnings.catch_warnings():
         # Lightning's advice on workers, frozen modules and mid-epoch resuming does not apply.
         warnings.filterwarnings("ignore", module=r"lightning\.")
-        fitted = _Module(task, schedule, optimiser, compute, seed).train()
+        fitted = _Module(task, schedule, optimiser, compute, seed, finite).train()
         trainer.fit(fitted, ckpt_path=resume_file if resume_file.exists() else None)
     task.model.eval()
     return Trained(monitor.curves, average.weights if average else {})
 
 
-def _strategy(compute: ComputeParams, optimiser: OptimiserParams, ranks: Ranks) -> Strategy | str:
+def optimiser_shards(compute: ComputeParams, optimiser: OptimiserParams) -> int:
+    """Muon needs whole matrices, which ZeRO-2 would cut up."""
+    is_sharded = compute.strategy == "zero2" and optimiser.method != "muon"
+    return Ranks.current().count if is_sharded else 1
+
+
+def _strategy(
+    compute: ComputeParams, optimiser: OptimiserParams, finite: RequireFinite
+) -> Strategy | str:
+    ranks = Ranks.current()
     if ranks.count == 1:
         return "auto"
-    if compute.strategy == "ddp":
-        return DDPStrategy(find_unused_parameters=True)  # such as a ViT, on audio alone
-    if optimiser.method == "muon":
-        raise InputError("Muon needs whole matrices, and zero2 shards them. Use ddp, or adamw.")
-    return Zero2(optimiser.clip_norm)
+    if optimiser_shards(compute, optimiser) > 1:
+        return Zero2(optimiser.clip_norm, finite.note_gradient)
+    if compute.strategy == "zero2" and not ranks.own:
+        log.warning("Muon's state cannot be sharded, so the ranks train under ddp.")
+    # Some weights are never used, such as a ViT's on audio alone.
+    return DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
 
 
 class _Module(LightningModule):
@@ -140,10 +154,11 @@ class _Module(LightningModule):
         optimiser: OptimiserParams,
         compute: ComputeParams,
         seed: int,
+        finite: RequireFinite,
     ) -> None:
         super().__init__()
         self.task, self.schedule, self.settings = task, schedule, optimiser
-        self.compute, self.seed = compute, seed
+        self.compute, self.seed, self.finite = compute, seed, finite
         self.model = task.model
         self.learning = [module for name in schedule.rates for module in task.parts[name]]
         self.learnt = list(learnt(self.model).values())
@@ -169,6 +184,7 @@ class _Module(LightningModule):
             batch_size=None,
             collate_fn=_unchanged,
             num_workers=self.compute.loader_workers,
+            worker_init_fn=serve_until_parent_ends,
         )
 
     def training_step(self, drawn: tuple[dict[str, Any], Any], _: int) -> Tensor:
@@ -177,16 +193,13 @@ class _Module(LightningModule):
         seeds = np.random.SeedSequence([self.seed, self.global_step, draw.slot])
         torch.manual_seed(seeds.generate_state(1)[0])
         loss = self.task.loss(batch)
-        if not loss.isfinite():
-            raise InputError(
-                f"The loss of {self.task.name} is {loss.item()} at step {self.global_step + 1}, on "
-                f"{some_of(map(self.task.data.name, draw.items))}. Check those, or lower the rates."
-            )
+        self.finite.note_loss(loss, draw.items)
         return loss * draw.weight
 
     def configure_gradient_clipping(self, *_: Any, **__: Any) -> None:
         # Lightning's own clipping refuses the fused optimiser under mixed precision.
-        nn.utils.clip_grad_norm_(self.learnt, self.settings.clip_norm, foreach=True)
+        norm = nn.utils.clip_grad_norm_(self.learnt, self.settings.clip_norm, foreach=True)
+        self.finite.note_gradient(norm)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         parts = [(nn.ModuleList(self.task.parts[n]), r) for n, r in self.schedule.rates.items()]

@@ -4,6 +4,7 @@ Lightning's own refuses CPUs, casts the whole model, and stores pickles. Here De
 only the learnt weights, which stay float32, so precision and checkpoints are as under DDP.
 """
 
+import math
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,9 +22,10 @@ BUCKET_WEIGHTS = 50_000_000
 
 
 class Zero2(DDPStrategy):
-    def __init__(self, clip_norm: float) -> None:
+    def __init__(self, clip_norm: float, note_gradient: Callable[[float], None]) -> None:
         super().__init__()
-        self.clip_norm = clip_norm
+        self.clip_norm, self.note_gradient = clip_norm, note_gradient
+        self.used: set[int] = set()  # the weights that have had a gradient in this step
 
     def configure_ddp(self) -> None:
         """DeepSpeed reduces the gradients."""
@@ -44,6 +46,8 @@ class Zero2(DDPStrategy):
 
         assert self.lightning_module is not None
         weights = nn.ParameterList(learnt(self.lightning_module).values())
+        for index, weight in enumerate(weights):
+            weight.register_hook(lambda _, index=index: self.used.add(index))
         bucket = min(sum(weight.numel() for weight in weights), BUCKET_WEIGHTS) // 2 * 2
         sizes = {"reduce_bucket_size": bucket, "allgather_bucket_size": bucket}
         self.engine = deepspeed.initialize(
@@ -59,8 +63,22 @@ class Zero2(DDPStrategy):
 
     def backward(self, closure_loss: Tensor, *_: Any, **__: Any) -> Tensor:
         self.engine.backward(closure_loss, scale_wrt_gas=False)  # Lightning has scaled it
-        self.engine.step()  # updates the weights only after a step's last batch
+        if self.engine.is_gradient_accumulation_boundary():
+            self._update()
+        else:
+            self.engine.step()  # only counts the batch
         return closure_loss
+
+    def _update(self) -> None:
+        """AdamW leaves a weight without a gradient alone. In a shard, it would decay."""
+        weights = enumerate(self.engine.module)
+        unused = [(weight.data, weight.data.clone()) for n, weight in weights if n not in self.used]
+        self.engine.step()
+        for weight, before in unused:
+            weight.copy_(before)
+        self.used.clear()
+        skipped = self.engine.optimizer.overflow
+        self.note_gradient(math.inf if skipped else self.engine.get_global_grad_norm())
 
     def optimizer_step(
         self, optimizer: Optimizer, closure: Callable[[], Any], *_: Any, **__: Any
