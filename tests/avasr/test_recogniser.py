@@ -62,6 +62,25 @@ def test_windows_bound_the_encoders_input_and_lose_no_step(recording, monkeypatc
     torch.testing.assert_close(decoded[1], decoded[0], atol=1e-4, rtol=1e-4)
 
 
+def test_attention_that_does_not_fit_falls_back_to_windows_or_fails(recording, monkeypatch, caplog):
+    def with_room_for(frames):
+        def allocate(_, arguments):
+            if arguments[0].lengths > frames:
+                torch.empty(1 << 60, dtype=torch.uint8)
+
+        (model := tiny_model()).register_forward_pre_hook(allocate)
+        return model
+
+    monkeypatch.setattr(module, "LEAST_WINDOW_SECONDS", 4)
+    one = replace(recording, speakers=recording.speakers[:1])
+    windowed = recognise(one, with_room_for(200))
+    assert windowed
+    assert windowed == recognise(one, window_seconds=5, context_seconds=1.25)
+    assert "session_0: memory ran out, so it is encoded in windows of 5 s" in caplog.text
+    with pytest.raises(RuntimeError, match="allocate"):
+        recognise(one, with_room_for(10))
+
+
 @pytest.mark.parametrize("mode", ["whole", "per-track", "per-asd-segment"])
 def test_stretches_stay_in_the_scored_span_and_apart(recording, mode):
     found = stretches(recording, mode)

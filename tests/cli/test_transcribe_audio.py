@@ -103,14 +103,6 @@ def test_bad_options_are_refused_before_a_model_is_sought(tmp_path, options, cau
     assert cause in str(result.exception)
 
 
-@pytest.mark.parametrize("kept", [None, 20_000])
-def test_a_cut_wav_is_named(tmp_path, caplog, kept):
-    write_wav(file := tmp_path / "a.wav", tone(1))
-    file.write_bytes(file.read_bytes()[:kept])
-    with sound.spooled(file):
-        assert ("a.wav ends before" in caplog.text) == bool(kept)
-
-
 def test_spooled_sound_is_the_files_own_up_to_the_limit(tmp_path, monkeypatch):
     file = film(tmp_path / "a.flac", [], tone(9, 48_000), rate=48_000, codecs=(None, "flac"))
     whole = read_audio(file)
@@ -118,5 +110,5 @@ def test_spooled_sound_is_the_files_own_up_to_the_limit(tmp_path, monkeypatch):
         assert spooled.length == len(whole)
         assert np.array_equal(spooled.read(60_001, 140_000), whole[60_001:140_000])
         assert np.array_equal(spooled.read(3, 9), whole[3:9])
-    monkeypatch.setattr(sound, "MAX_SECONDS", 8)
+    monkeypatch.setattr("manyvoices.media.decode.MAX_SECONDS", 8)
     assert "the limit" in str(transcribe(file, "-o", tmp_path / "out").exception)

@@ -46,7 +46,7 @@ def test_a_bad_label_is_named(tmp_path, label, text, cause):
 
 
 def test_missing_and_truncated_files_are_named(tmp_path, label):
-    with pytest.raises(InputError, match="00001 has only one"):
+    with pytest.raises(InputError, match=r"00001\.mp4 has no \.txt"):
         lrs3.read(tmp_path)
     with pytest.raises(InputError, match="holds no clip"):
         lrs3.read(label.parent)

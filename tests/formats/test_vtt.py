@@ -34,7 +34,7 @@ def read(tmp_path, text):
         CLEAN.replace("02.500", "02.500 align:start"),
         CLEAN.replace("\n\n00:01", "\n\nNOTE checked\nby ear\n\ncue 2\n00:01"),
         CLEAN.replace("Hello there", "<v Ann>Hello\n<i>there</i>"),
-        CLEAN + "\n00:02:00.000 --> 00:02:01.000\n",
+        CLEAN.replace("Hello there", "Hello&nbsp;th&#101;re"),
     ],
 )
 def test_files_as_people_save_them_give_the_same_cues(tmp_path, text, caplog):
@@ -44,7 +44,11 @@ def test_files_as_people_save_them_give_the_same_cues(tmp_path, text, caplog):
 
 def test_what_is_skipped_is_reported_by_line(tmp_path, caplog):
     assert read(tmp_path, CLEAN + "\nstray\n\n00:02:00 --> soon\nlost words\n") == CUES
-    assert "a.vtt: skipped line 9, 12" in caplog.text
+    assert "a.vtt: skipped line 9, 11, 12" in caplog.text
+    assert read(tmp_path, CLEAN + "\n00:02:00.000 --> 00:02:01.000\n") == CUES
+    assert "a.vtt: skipped the cue at line 9, which has no text" in caplog.text
+    assert read(tmp_path, CLEAN + "\n00:02:75.000 --> 00:02:76.000\nlost words\n") == CUES
+    assert "a.vtt: skipped line 10" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -61,9 +65,9 @@ def test_another_encoding_is_named(tmp_path):
         read_vtt(tmp_path / "a.vtt", "a")
 
 
-WORDS = st.lists(st.sampled_from(["NOTE", "WEBVTT", "é", "25", "$10", "a"]), min_size=1).map(
-    " ".join
-)
+WORDS = st.lists(
+    st.sampled_from(["NOTE", "WEBVTT", "é", "25", "$10", "&", "&lt;"]), min_size=1
+).map(" ".join)
 
 
 @given(st.lists(st.tuples(st.integers(0, 10**7), st.integers(0, 10**4), WORDS), max_size=5))

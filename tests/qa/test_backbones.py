@@ -127,6 +127,19 @@ def test_one_sound_is_heard_once_and_batches_change_no_answer(method):
     assert alone.answer(noise(1, seed=1), QUESTIONS) != expected[:3]
 
 
+def test_a_reply_is_bounded_and_made_from_the_cache_by_the_thinker_alone(tmp_path):
+    release(tiny("qwen3_omni"), tmp_path)
+    params = BackboneParams("qwen3_omni", str(tmp_path), dtype="float32")
+    backbone, fed = load_backbone(params, torch.device("cpu")), []
+    assert not any("talker" in name for name, _ in backbone.named_parameters())
+    backbone.decoder.layers[0].register_forward_pre_hook(lambda _, x: fed.append(x[0].shape[1]))
+    endless = answerer(backbone, method="generate", spare_tokens=3)
+    backbone.head.weight.data.zero_()  # so the end of the turn never wins
+    endless.answer(noise(1), QUESTIONS[:1])
+    _sound, _question, *steps = fed
+    assert steps == [1] * (endless.chat.exchange(QUESTIONS[0]).longest_reply + 3 - 1)
+
+
 @pytest.mark.parametrize("kind", QWENS)
 def test_lora_adapts_only_the_decoders_attention(kind):
     backbone = tiny(kind)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -138,6 +139,12 @@ def test_after_running_out_of_memory_only_that_recording_is_answered_again(param
     qa_answer.run(params, "tagged")
     assert [name[-1] for name in asked] == list("6787")
     assert (QA / "answers/tagged.json").read_text() == before
+
+
+def test_the_time_for_each_question_is_logged(params, capsys):
+    qa_answer.run(params, "tagged")
+    said = capsys.readouterr().err
+    assert re.search(rf"Answered {len(read_questions(DEV))} questions in \d+ ms each", said)
 
 
 def test_what_exceeds_the_context_is_refused_unless_a_cut_is_asked_for(params, monkeypatch):

@@ -1,18 +1,14 @@
 """`manyvoices score qa`."""
 
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from manyvoices.cli.output import AsJson, percent, print_json, print_table
-from manyvoices.core.errors import InputError, some_of
 
 if TYPE_CHECKING:
     from manyvoices.scoring.qa import Scores
-
-log = logging.getLogger(__name__)
 
 
 def qa(
@@ -21,25 +17,15 @@ def qa(
     as_json: AsJson = False,
 ) -> None:
     """Accuracy on single-choice questions, with 95% intervals."""
-    from manyvoices.formats.answers import read_answers
-    from manyvoices.formats.questions import read_questions
-    from manyvoices.scoring.qa import score_answers
+    from manyvoices.scoring.from_files import score_qa
 
-    questions, answers = read_questions(ref), read_answers(hyp)
-    if not all(question.recording for question in questions):
-        raise InputError(f"{ref} has questions on no recording. Give each a session_id or a path.")
-    try:
-        scores = score_answers(questions, answers)
-    except InputError as error:
-        raise InputError(f"Cannot score {hyp} against {ref}. {error}") from None
-    for fault, keys in (("missing", scores.missing), ("unreadable", scores.unreadable)):
-        if keys:
-            log.warning("%s, so counted as wrong: %s", fault, some_of(map(" ".join, keys), 5))
+    scores = score_qa(ref, hyp)
+    questions = sum(row["questions"] for row in scores.rows)
     if as_json:
-        print_json(_plain(scores) | {"split": ref.name, "questions": len(questions)})
+        print_json(_plain(scores) | {"split": ref.name, "questions": questions})
         return
     print(
-        f"{ref.name}: {len(scores.rows)} recordings, {len(questions)} questions, "
+        f"{ref.name}: {len(scores.rows)} recordings, {questions} questions, "
         f"{len(scores.missing)} missing, {len(scores.unreadable)} unreadable"
     )
     _print(scores)

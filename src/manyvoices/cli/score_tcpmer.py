@@ -10,19 +10,19 @@ from manyvoices.cli.output import AsJson, percent, print_json, print_table
 
 
 def tcpmer(
-    ref_dir: Annotated[Path, typer.Argument(help="Label files in MLC-SLM's layout.")],
-    hyp: Annotated[Path, typer.Argument(help="An STM file, or SegLST as .json.")],
+    ref_dir: Annotated[
+        Path, typer.Argument(help="An MLC-SLM folder, Lhotse manifests, SegLST or STM.")
+    ],
+    hyp: Annotated[Path, typer.Argument(help="An STM file, SegLST as .json, or RTTM.")],
     normalizer: Annotated[
         str, typer.Option(help="mlcslm-2025, or your own as module:function or file.py:function.")
     ] = "mlcslm-2025",
     as_json: AsJson = False,
 ) -> None:
     """tcpMER by variety and in all, DER, and recognition and attribution errors."""
-    from manyvoices.corpora.mlcslm import read_labels
-    from manyvoices.formats.transcripts import read_transcripts
-    from manyvoices.scoring.tcpmer import score_transcripts
+    from manyvoices.scoring.from_files import score_tcpmer
 
-    scores = score_transcripts(read_labels(ref_dir), read_transcripts(hyp), normalizer)
+    scores = score_tcpmer(ref_dir, hyp, normalizer)
     estimates = scores.metrics | scores.by_variety
     split = ref_dir.resolve().name
     if as_json:

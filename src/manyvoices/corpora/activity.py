@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from manyvoices.core.files import read_json
+from pydantic import FiniteFloat
+
 from manyvoices.core.types import Track
+from manyvoices.formats.json_files import read_foreign_json
 
 ONSET, OFFSET = 1.0, 0.8
 LONGEST_GAP = 25  # frames; the baseline declares half of this but runs with it
@@ -14,7 +16,9 @@ SHORTEST_RUN = 25
 
 def read_activity(track: Track) -> dict[int, float]:
     """Scores by the recording's frame number; none if the track has no such file."""
-    return read_json(Path(track.activity_path), dict[int, float]) if track.activity_path else {}
+    if not track.activity_path:
+        return {}
+    return read_foreign_json(Path(track.activity_path), dict[int, FiniteFloat])
 
 
 def active_runs(scores: Mapping[int, float], longest: int) -> list[tuple[int, int]]:

@@ -1,7 +1,7 @@
 """AMI: each meeting's distant microphone and close-up videos, with the manual annotations."""
 
 import logging
-import math
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,9 +11,12 @@ from xml.etree import ElementTree
 
 from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import visible
+from manyvoices.core.limits import MAX_LABEL_BYTES
 from manyvoices.core.progress import progress
 from manyvoices.core.types import AudioPiece, Recording, Segment, Span, Speaker, Track, Transcript
+from manyvoices.corpora.reading import Fault, attempt, gathered
+from manyvoices.formats.names import as_stored, subfolders
+from manyvoices.formats.times import parse_seconds
 from manyvoices.media.decode import duration_of
 
 log = logging.getLogger(__name__)
@@ -41,17 +44,19 @@ class Seat:
 def read(folder: Path) -> list[Recording]:
     annotations = _find_annotations(folder)
     media = folder / "amicorpus" if (folder / "amicorpus").is_dir() else folder
-    seating = _read_index(annotations / INDEX)
-    present = {entry.name for entry in visible(media) if (entry / "audio").is_dir()}
+    seating = _read_index(as_stored(annotations / INDEX))
+    present = {entry.name for entry in subfolders(media) if (entry / "audio").is_dir()}
 
     lacks: Lacks = defaultdict(list)
-    recordings = []
+    recordings: list[Recording | Fault] = []
     for meeting in progress(sorted(present | seating.keys()), f"Reading {folder}"):
         if not seating.get(meeting):
             lacks["meetings left out, as meetings.xml names nobody in them"].append(meeting)
-        elif not (media / AUDIO.format(meeting=meeting)).is_file():
+        elif not os.path.lexists(as_stored(media / AUDIO.format(meeting=meeting))):
             lacks["meetings left out for want of Array1-01.wav"].append(meeting)
-        elif recording := _read_meeting(meeting, seating[meeting], media, annotations, lacks):
+        elif recording := attempt(
+            meeting, _read_meeting, meeting, seating[meeting], media, annotations, lacks
+        ):
             recordings.append(recording)
         else:
             lacks["meetings left out for want of timed words"].append(meeting)
@@ -62,7 +67,7 @@ def read(folder: Path) -> list[Recording]:
             f"{folder} holds no AMI meeting with both {AUDIO.format(meeting='<meeting>')} and "
             f"words in {annotations / 'words'}. Download them; see docs/ami.md."
         )
-    return recordings
+    return gathered(recordings)
 
 
 def cues_of(words: Transcript) -> Transcript:
@@ -92,7 +97,7 @@ def cues_of(words: Transcript) -> Transcript:
 
 
 def _find_annotations(folder: Path) -> Path:
-    found = [place for place in (folder, *visible(folder)) if (place / INDEX).is_file()]
+    found = [place for place in (folder, *subfolders(folder)) if as_stored(place / INDEX).is_file()]
     if not found:
         raise InputError(
             f"{folder} has no {INDEX}. Unzip AMI's manual annotations into "
@@ -105,8 +110,10 @@ def _find_annotations(folder: Path) -> Path:
 
 def _parse(path: Path) -> ElementTree.Element:
     try:
+        if path.stat().st_size > MAX_LABEL_BYTES:
+            raise InputError(f"{path} is over the limit, {MAX_LABEL_BYTES >> 20} MiB. Restore it.")
         return ElementTree.parse(path).getroot()  # from bytes, as the files declare ISO-8859-1
-    except (ElementTree.ParseError, OSError) as error:
+    except (ElementTree.ParseError, OSError, LookupError, ValueError) as error:
         raise InputError(f"Cannot read {path} as XML: {error}. Restore the file.") from None
 
 
@@ -117,9 +124,11 @@ def _read_index(path: Path) -> dict[str, list[Seat]]:
             raise InputError(f"{path}: a <{element.tag}> has the {key} {value!r}. Give it a name.")
         return value
 
-    seating = {}
+    seating: dict[str, list[Seat]] = {}
     for element in _parse(path).iter("meeting"):
         meeting = name_in(element, "observation")
+        if meeting in seating:
+            raise InputError(f"{path} has the meeting {meeting} twice. Keep one.")
         seats = [
             Seat(name_in(who, "nxt_agent"), name_in(who, "global_name"), who.get("camera", ""))
             for who in element.iter("speaker")
@@ -134,7 +143,7 @@ def _read_meeting(
     meeting: str, seats: list[Seat], media: Path, annotations: Path, lacks: Lacks
 ) -> Recording | None:
     """People without words or a face stay in it, since they are heard, but have no track."""
-    audio = media / AUDIO.format(meeting=meeting)
+    audio = as_stored(media / AUDIO.format(meeting=meeting))
     heard = duration = duration_of(audio, "audio")
     filmed = Counter(seat.camera for seat in seats)
     speakers: list[Speaker] = []
@@ -142,8 +151,8 @@ def _read_meeting(
     cues: list[Segment] = []
     for seat in seats:
         who = f"{meeting}.{seat.agent}"
-        labels = annotations / WORDS.format(meeting=meeting, agent=seat.agent)
-        video = media / VIDEO.format(meeting=meeting, camera=seat.camera)
+        labels = as_stored(annotations / WORDS.format(meeting=meeting, agent=seat.agent))
+        video = as_stored(media / VIDEO.format(meeting=meeting, camera=seat.camera))
         own_camera = re.fullmatch(r"Closeup\d+", seat.camera) and filmed[seat.camera] == 1
         said = _read_words(labels, seat.name, who, lacks) if labels.is_file() else None
         speaker = Speaker(seat.name, Span(0, heard), conversation=0)
@@ -224,11 +233,8 @@ def _span(word: ElementTree.Element, path: Path) -> Span | None:
     times = word.get("starttime"), word.get("endtime")
     if not times[0] or not times[1]:
         return None
-    try:
-        start, end = float(times[0]), float(times[1])
-    except ValueError:
-        start = end = math.nan
-    if not (0 <= start < math.inf and math.isfinite(end)):
+    start, end = parse_seconds(times[0]), parse_seconds(times[1])
+    if start is None or end is None or start < 0:
         raise InputError(
             f"{path}: {word.text!r} runs from {times[0]} to {times[1]}. Give both in seconds."
         )

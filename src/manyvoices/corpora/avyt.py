@@ -4,15 +4,19 @@ import logging
 import re
 import tarfile
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
-from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import visible
+from manyvoices.core.files import reading, visible
+from manyvoices.core.limits import MAX_LABEL_BYTES
 from manyvoices.core.progress import in_threads
-from manyvoices.core.types import AudioPiece, Recording, Segment, Span, Speaker, Track
+from manyvoices.core.types import Recording
+from manyvoices.corpora.clips import read_clip
+from manyvoices.corpora.reading import Fault, attempt, gathered
+from manyvoices.formats.names import composed
 from manyvoices.media.address import Address
-from manyvoices.media.decode import duration_of, stream_starts
+from manyvoices.media.decode import stream_starts
 
 log = logging.getLogger(__name__)
 
@@ -22,13 +26,16 @@ NO_WORD = "<unk>"
 FIELDS = ("video", "label", "sample_id")
 REMEDY = "Download the shard again."
 
-Sample = dict[str, tarfile.TarInfo]  # by field
+Sample = dict[str, list[tarfile.TarInfo]]  # by field; a sound shard has one of each
 
 
 def read(path: Path) -> list[Recording]:
     """The training shards of a folder, or the one shard that `path` is, whatever its split."""
     shards = [path] if path.is_file() else _training_shards(path)
-    return [clip for clips in in_threads(_read_shard, shards, f"Reading {path}") for clip in clips]
+    tried = in_threads(
+        lambda shard: attempt(composed(shard.stem), _read_shard, shard), shards, f"Reading {path}"
+    )
+    return gathered(clip for one in tried for clip in ([one] if isinstance(one, Fault) else one))
 
 
 def _training_shards(folder: Path) -> list[Path]:
@@ -48,20 +55,28 @@ def _name_parts(shard: Path) -> set[str]:
     return set(re.findall(r"[a-z]+", shard.stem.lower()))
 
 
-def _read_shard(shard: Path) -> list[Recording]:
+def _read_shard(shard: Path) -> list[Recording | Fault]:
     try:
-        with tarfile.open(shard, "r:") as archive:
-            return [_read_clip(shard, archive, *item) for item in _samples(shard, archive).items()]
+        with reading(shard), tarfile.open(shard, "r:") as archive:
+            return [
+                attempt(_id(shard, key), _read_clip, shard, archive, key, sample)
+                for key, sample in _samples(shard, archive).items()
+            ]
     except tarfile.TarError as error:
         raise InputError(f"{shard} is no whole, uncompressed tar ({error}). {REMEDY}") from None
+
+
+def _id(shard: Path, key: str) -> str:
+    return composed(f"{shard.stem}/{key}")
 
 
 def _samples(shard: Path, archive: tarfile.TarFile) -> dict[str, Sample]:
     samples: dict[str, Sample] = defaultdict(dict)
     for member in archive:
         name = Path(member.name)
-        if member.isreg() and not name.name.startswith("."):
-            samples[name.with_suffix("").as_posix()][name.suffix[1:]] = member
+        if member.isreg() and name.name and not name.name.startswith("."):
+            sample = samples[name.with_suffix("").as_posix()]
+            sample.setdefault(name.suffix[1:].lower(), []).append(member)
 
     # tarfile takes a cut or damage at a header for the end, which is really a block of zeros.
     with shard.open("rb") as file:
@@ -73,7 +88,11 @@ def _samples(shard: Path, archive: tarfile.TarFile) -> dict[str, Sample]:
 
 def _read_clip(shard: Path, archive: tarfile.TarFile, key: str, sample: Sample) -> Recording:
     def text_of(field: str) -> str:
-        file = archive.extractfile(sample[field])
+        if sample[field][0].size > MAX_LABEL_BYTES:
+            raise InputError(
+                f"{shard}: {key}.{field} is over the limit, {MAX_LABEL_BYTES >> 20} MiB. {REMEDY}"
+            )
+        file = archive.extractfile(sample[field][0])
         assert file is not None
         try:
             return file.read().decode("utf-8-sig").strip()
@@ -84,23 +103,18 @@ def _read_clip(shard: Path, archive: tarfile.TarFile, key: str, sample: Sample) 
     needed = [field for field in FIELDS if not (silent and field == "label")]
     if absent := [f"{key}.{field}" for field in needed if field not in sample]:
         raise InputError(f"{shard} lacks {some_of(absent)}. {REMEDY}")
-    video = sample["video"]
+    if twice := [f"{key}.{field}" for field in needed if len(sample[field]) > 1]:
+        raise InputError(f"{shard} has {some_of(twice)} twice. Give each clip its own key.")
+    (video,) = sample["video"]
     if not video.size:
         raise InputError(f"{shard}: {video.name} is empty. {REMEDY}")
 
     path = str(Address(shard, range(video.offset_data, video.offset_data + video.size)))
-    frames = round(duration_of(path, "video") * FRAME_RATE)  # the unit of `.length` is unknown
-    duration = frames / FRAME_RATE
-    talker = _talker(text_of("sample_id"))
     text = "" if silent else " ".join(text_of("label").split())
     spoken = text.lower() not in ("", NO_WORD)
-    return Recording(
-        id=f"{shard.stem}/{key}",
-        duration=duration,
-        audio=(AudioPiece(path),) if spoken or "audio" in stream_starts(path) else (),
-        speakers=(Speaker(talker, Span(0, duration), (Track(path, 0, frames),)),),
-        transcript=(Segment(talker, 0, duration, text),) if spoken else (),
-    )
+    # The unit of `.length` is unknown, so the video gives it.
+    clip = read_clip(_id(shard, key), path, _talker(text_of("sample_id")), text if spoken else "")
+    return clip if spoken or "audio" in stream_starts(path) else replace(clip, audio=())
 
 
 def _talker(sample_id: str) -> str:

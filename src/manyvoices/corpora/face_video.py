@@ -7,6 +7,7 @@ from manyvoices.core.clock import FRAME_RATE, SAMPLE_RATE
 from manyvoices.core.errors import InputError
 from manyvoices.core.limits import MAX_SECONDS
 from manyvoices.core.types import AudioPiece, Recording, Span, Speaker, Track
+from manyvoices.formats.names import composed
 from manyvoices.media.decode import duration_of, pictures, read_audio, stream_starts
 
 log = logging.getLogger(__name__)
@@ -25,14 +26,13 @@ def read_face_video(video: Path, mouth: Path | None) -> Recording:
         raise InputError(f"{video} has no sound. Give a video in which the speaker can be heard.")
     frames = _crop(video, mouth) if mouth else sum(1 for _ in pictures(video))
 
-    # The clock starts with whichever stream does, moved so that pictures fall on whole frames.
-    lead = starts["video"] - starts["audio"]
-    first = max(round(lead * FRAME_RATE), 0)
-    sound = AudioPiece(str(video), first / FRAME_RATE - lead)
+    # The sound is moved so that pictures fall on whole frames.
+    first = round(starts["video"] * FRAME_RATE)
+    sound = AudioPiece(str(video), first / FRAME_RATE - starts["video"])
     track = Track(str(mouth or video), first, first + frames)
     duration = max(track.stop / FRAME_RATE, sound.start + len(samples) / SAMPLE_RATE)
     speaker = Speaker(SPEAKER, Span(0, duration), (track,))
-    return Recording(video.stem, duration, (sound,), (speaker,))
+    return Recording(composed(video.stem), duration, (sound,), (speaker,))
 
 
 def _crop(video: Path, mouth: Path) -> int:

@@ -1,15 +1,20 @@
 """LRS3's layout: `<split>/<talker>/<clip>.mp4`, with the words in `<clip>.txt` beside it."""
 
-import math
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from manyvoices.core.clock import FRAME_RATE
-from manyvoices.core.errors import InputError, some_of
+from manyvoices.core.errors import InputError
 from manyvoices.core.files import read_text, visible
+from manyvoices.core.limits import MAX_LABEL_BYTES, SLACK_SECONDS
 from manyvoices.core.progress import in_threads
-from manyvoices.core.types import AudioPiece, Recording, Segment, Span, Speaker, Track, Transcript
-from manyvoices.media.decode import duration_of
+from manyvoices.core.types import Recording, Segment, Transcript
+from manyvoices.corpora.clips import read_clip
+from manyvoices.corpora.reading import attempt, gathered
+from manyvoices.formats.names import by_stem, composed, subfolders
+from manyvoices.formats.times import fault_of, parse_seconds
+
+Clip = tuple[str, Path | None, Path | None]  # its id, video and label
 
 TEXT_LINE = re.compile(r"^\s*text\s*:(.*)$", re.IGNORECASE | re.MULTILINE)
 NOISE_TAG = re.compile(r"\{\w+\}")  # such as {LG} for laughter
@@ -17,18 +22,20 @@ WORD_HEADER = re.compile(r"^\s*word\s+start\s+end\b.*$", re.IGNORECASE | re.MULT
 
 
 def read(folder: Path) -> list[Recording]:
-    pairs = [pair for talker in visible(folder) if talker.is_dir() for pair in _pairs(talker)]
-    if not pairs:
+    clips = [clip for talker in subfolders(folder) for clip in _clips(talker)]
+    if not clips:
         raise InputError(
             f"{folder} holds no clip. Give a split's folder, the one that has "
             "<talker>/<clip>.mp4 and <clip>.txt."
         )
-    return list(in_threads(lambda pair: _read_clip(*pair), pairs, f"Reading {folder}"))
+    return gathered(
+        in_threads(lambda clip: attempt(clip[0], _read_clip, *clip), clips, f"Reading {folder}")
+    )
 
 
 def read_label(path: Path, talker: str) -> tuple[str, Transcript]:
     """The clip's text, and its word times if the file has them."""
-    content = read_text(path)
+    content = read_text(path, MAX_LABEL_BYTES)
     text = TEXT_LINE.search(content)
     if text is None:
         raise InputError(f"{path} has no `Text:` line. Add one; leave it empty for a silent clip.")
@@ -43,40 +50,36 @@ def read_label(path: Path, talker: str) -> tuple[str, Transcript]:
 
 
 def _word(line: str, talker: str, source: str) -> Segment:
-    try:
-        word, *times = line.split()[:3]
-        start, end = (float(time.replace(",", ".")) for time in times)
-    except ValueError:
-        start = end = math.nan
-    if not (math.isfinite(start) and math.isfinite(end)):
+    word, *times = line.split()[:3]
+    start, end = map(parse_seconds, times) if len(times) == 2 else (None, None)
+    if start is None or end is None:
         raise InputError(f"{source}: write `WORD START END` in seconds, not {line!r}.")
+    if fault := fault_of(start, end):
+        raise InputError(f"{source}: it {fault}")
     return Segment(talker, start, end, word)
 
 
-def _pairs(talker: Path) -> list[tuple[Path, Path]]:
+def _clips(talker: Path) -> list[Clip]:
     files = visible(talker)
-    videos, labels = (
-        {file.stem: file for file in files if file.suffix.lower() == suffix}
-        for suffix in (".mp4", ".txt")
-    )
-    if alone := sorted(videos.keys() ^ labels.keys()):
+    videos, labels = by_stem(files, ".mp4"), by_stem(files, ".txt")
+    return [
+        (f"{composed(talker.name)}/{stem}", videos.get(stem), labels.get(stem))
+        for stem in videos | labels
+    ]
+
+
+def _read_clip(name: str, video: Path | None, label: Path | None) -> Recording:
+    if not (video and label):
         raise InputError(
-            f"In {talker}, {some_of(alone)} has only one of its .mp4 and .txt files. "
-            "Restore the other, or remove the clip."
+            f"{video or label} has no {'.txt' if video else '.mp4'} beside it. "
+            "Restore that, or remove the clip."
         )
-    return [(video, labels[stem]) for stem, video in videos.items()]
-
-
-def _read_clip(video: Path, label: Path) -> Recording:
-    talker = video.parent.name
+    talker = name.partition("/")[0]
     text, words = read_label(label, talker)
-    frames = round(duration_of(video, "video") * FRAME_RATE)
-    duration = frames / FRAME_RATE
-    return Recording(
-        id=f"{talker}/{video.stem}",
-        duration=duration,
-        audio=(AudioPiece(str(video)),),
-        speakers=(Speaker(talker, Span(0, duration), (Track(str(video), 0, frames),)),),
-        transcript=(Segment(talker, 0, duration, text),) if text else (),
-        words=words,
-    )
+    clip = read_clip(name, video, talker, text)
+    if (end := max((word.end for word in words), default=0)) > clip.duration + SLACK_SECONDS:
+        raise InputError(
+            f"{label} has words until {end:g} s, but the video ends at {clip.duration:g} s. "
+            "Give times in seconds, or restore the video."
+        )
+    return replace(clip, words=words)

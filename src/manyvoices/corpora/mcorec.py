@@ -1,14 +1,22 @@
 """MCoRec (CHiME-9): `<split>/session_<n>/` folders, seen from the central camera."""
 
-from collections.abc import Iterable
+import logging
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import inside, read_json, visible
+from manyvoices.core.files import inside
+from manyvoices.core.limits import MAX_SECONDS, SLACK_SECONDS
 from manyvoices.core.types import AudioPiece, Recording, Span, Speaker, Track
+from manyvoices.corpora.reading import attempt, gathered, within_limits
+from manyvoices.formats.json_files import read_foreign_json
 from manyvoices.formats.mcorec import read_answers
+from manyvoices.formats.names import as_stored, composed, file_name, subfolders
+
+log = logging.getLogger(__name__)
 
 METADATA = "metadata.json"
 LABELS = "labels"
@@ -40,17 +48,29 @@ class CropFrames:
 
 
 def read(folder: Path) -> list[Recording]:
-    return [read_recording(recording) for recording in recording_folders(folder)]
+    return read_each(folder, read_recording)
+
+
+def read_split_labels(folder: Path) -> list[Recording]:
+    return read_each(folder, read_labels)
+
+
+def read_each(folder: Path, read: Callable[[Path], Recording]) -> list[Recording]:
+    return gathered(attempt(recording_id(one), read, one) for one in recording_folders(folder))
+
+
+def metadata_of(folder: Path) -> Path:
+    return as_stored(folder / METADATA)
 
 
 def recording_folders(folder: Path) -> list[Path]:
     """The recordings of a split, or `folder` itself if it is one."""
-    if (folder / METADATA).is_file():
+    if metadata_of(folder).is_file():
         return [folder]
     folders = [
         entry
-        for entry in visible(folder)
-        if (entry / METADATA).is_file() or (entry.is_dir() and entry.name.startswith("session_"))
+        for entry in subfolders(folder)
+        if metadata_of(entry).is_file() or entry.name.startswith("session_")
     ]
     if not folders:
         raise InputError(
@@ -61,7 +81,7 @@ def recording_folders(folder: Path) -> list[Path]:
 
 
 def recording_id(folder: Path) -> str:
-    return folder.name if folder.name not in ("", "..") else folder.resolve().name
+    return composed(folder.name if folder.name not in ("", "..") else folder.resolve().name)
 
 
 def spare_labels(targets: Iterable[Path], recordings: Iterable[Path]) -> None:
@@ -70,7 +90,7 @@ def spare_labels(targets: Iterable[Path], recordings: Iterable[Path]) -> None:
     linked = {file.resolve().parent for one in recordings for file in (one / LABELS).glob("*")}
     for target in targets:
         if target.resolve() in linked or any(
-            path.name.lower() == LABELS and (path.parent / METADATA).is_file()
+            path.name.lower() == LABELS and metadata_of(path.parent).is_file()
             for path in (target.absolute(), target.resolve())
         ):
             raise InputError(
@@ -93,12 +113,17 @@ def read_recording(folder: Path, *, labels: bool = True) -> Recording:
         replace(speaker, tracks=tuple(read_track(folder, c) for c in views[speaker.name].crops))
         for speaker in recording.speakers
     )
-    central = inside(folder, views[speakers[0].name].video, folder / METADATA)
-    if central.is_file():
+    central = _named(folder, views[speakers[0].name].video)
+    if os.path.lexists(central):
+        duration = duration_of(central, "audio")
+        if recording.duration > duration + SLACK_SECONDS:
+            log.warning(
+                "%s: a uem ends at %.1f s, but %s has only %.1f s of sound",
+                *(metadata_of(folder), recording.duration, central.name, duration),
+            )
         audio = (AudioPiece(str(central)),)
-        return replace(
-            recording, speakers=speakers, audio=audio, duration=duration_of(central, "audio")
-        )
+        whole = replace(recording, speakers=speakers, audio=audio, duration=duration)
+        return within_limits(whole, central)
 
     # Every track carries the mixture over its own span, so together they stand in for it.
     tracks = [track for speaker in speakers for track in speaker.tracks]
@@ -113,13 +138,12 @@ def read_recording(folder: Path, *, labels: bool = True) -> Recording:
 
 
 def _read_views(folder: Path) -> dict[str, View]:
-    source = folder / METADATA
-    views = {name: views.central for name, views in read_json(source, dict[str, Views]).items()}
+    source = metadata_of(folder)
+    views = {name: one.central for name, one in read_foreign_json(source, dict[str, Views]).items()}
     if not views:
         raise InputError(f"{source} names no speaker. Restore the file.")
     for name, view in views.items():
-        if Path(name).name != name:
-            raise InputError(f"{source}: speaker {name!r} is no file name. Use one like spk_0.")
+        file_name(name, source)
         if not 0 <= view.uem.start < view.uem.end:
             raise InputError(
                 f"{source}: the uem of {name} runs from {view.uem.start} to {view.uem.end} s. "
@@ -131,12 +155,13 @@ def _read_views(folder: Path) -> dict[str, View]:
 def _unlabelled(folder: Path, views: dict[str, View]) -> Recording:
     speakers = tuple(Speaker(name, view.uem) for name, view in views.items())
     duration = max(view.uem.end for view in views.values())
-    return Recording(recording_id(folder), duration, (), speakers)
+    recording = Recording(recording_id(folder), duration, (), speakers)
+    return within_limits(recording, metadata_of(folder))
 
 
 def _labelled(folder: Path, views: dict[str, View]) -> Recording:
     recording = _unlabelled(folder, views)
-    if not (folder / LABELS).is_dir():
+    if not os.path.lexists(folder / LABELS):
         return recording
     labels = read_answers(folder / LABELS, list(views))
     speakers = tuple(
@@ -147,15 +172,24 @@ def _labelled(folder: Path, views: dict[str, View]) -> Recording:
 
 
 def read_track(folder: Path, crop: Crop) -> Track:
-    source = folder / METADATA
-    frames = read_json(inside(folder, crop.crop_metadata, source), CropFrames)
-    activity = inside(folder, crop.asd, source) if crop.asd else None
+    source = _named(folder, crop.crop_metadata)
+    frames = read_foreign_json(source, CropFrames)
+    if not 0 <= frames.frame_start <= frames.frame_end <= MAX_SECONDS * FRAME_RATE:
+        raise InputError(
+            f"{source}: the track runs from frame {frames.frame_start} to {frames.frame_end}. It "
+            f"must run forwards between 0 and the limit, {MAX_SECONDS * FRAME_RATE}."
+        )
+    activity = _named(folder, crop.asd) if crop.asd else None
     return Track(
-        str(inside(folder, crop.lip, source)),
+        str(_named(folder, crop.lip)),
         frames.frame_start,
         frames.frame_end,
         str(activity) if activity and activity.is_file() else None,
     )
+
+
+def _named(folder: Path, relative: str) -> Path:
+    return as_stored(inside(folder, relative, folder / METADATA))
 
 
 def _cover(tracks: list[Track]) -> list[Track]:

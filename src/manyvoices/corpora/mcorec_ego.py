@@ -5,14 +5,23 @@ both. Ids need only be distinct within a dataset, and each view is a dataset of 
 """
 
 import logging
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import read_json
 from manyvoices.core.types import Recording, Track
-from manyvoices.corpora.mcorec import METADATA, View, read_recording, read_track, recording_folders
+from manyvoices.corpora.mcorec import (
+    View,
+    metadata_of,
+    read_recording,
+    read_track,
+    recording_folders,
+    recording_id,
+)
+from manyvoices.corpora.reading import Fault, attempt, gathered
+from manyvoices.formats.json_files import read_foreign_json
 from manyvoices.media.address import Address
 
 log = logging.getLogger(__name__)
@@ -24,8 +33,12 @@ class Views:
 
 
 def read(folder: Path) -> list[Recording]:
-    recordings, unseen = [], []
-    for recording in map(_read_recording, recording_folders(folder)):
+    recordings: list[Recording | Fault] = []
+    unseen = []
+    for own in recording_folders(folder):
+        if isinstance(recording := attempt(recording_id(own), _read_recording, own), Fault):
+            recordings.append(recording)
+            continue
         unseen += [f"{recording.id} {one.name}" for one in recording.speakers if not one.tracks]
         if seen := {one.name: one for one in recording.speakers if one.tracks}:
             cues = recording.transcript
@@ -37,16 +50,21 @@ def read(folder: Path) -> list[Recording]:
         )
     if unseen:
         log.warning("Left out %d speakers who have no ego track: %s", len(unseen), some_of(unseen))
-    return recordings
+    return gathered(recordings)
 
 
 def _read_recording(folder: Path) -> Recording:
     recording = read_recording(folder)
-    views = read_json(folder / METADATA, dict[str, Views])
+    views = read_foreign_json(metadata_of(folder), dict[str, Views])
     speakers = []
     for speaker in recording.speakers:
         tracks: list[Track | None] = []
         if ego := views[speaker.name].ego:
+            if not math.isfinite(ego.uem.start):
+                raise InputError(
+                    f"{metadata_of(folder)}: the ego uem of {speaker.name} starts at "
+                    f"{ego.uem.start}. Give it in seconds."
+                )
             # Both UEMs open at the same whistle.
             shift = round((speaker.scored.start - ego.uem.start) * FRAME_RATE)
             tracks = [_moved(read_track(folder, c), shift, recording.frames) for c in ego.crops]

@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
+from manyvoices.core.files import LITTER
 from manyvoices.corpora.mlcslm import AUDIO_SUFFIXES, find_files
 from manyvoices.formats.mlcslm import read_label_file
+from manyvoices.formats.names import composed
 
 log = logging.getLogger(__name__)
 
@@ -16,9 +18,10 @@ VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg")
 def sound_files(path: Path) -> dict[str, Path]:
     """The file `path`, or the audio at any depth in the folder `path`, by recording id."""
     if not path.is_dir():
-        return {path.stem: path}
+        return {composed(path.stem): path}
     if found := {name: one.audio for name, one in find_files(path).items() if one.audio}:
-        if videos := sorted(p for p in path.rglob("*") if p.suffix.lower() in VIDEO_SUFFIXES):
+        others = (file for file in path.rglob("*") if not file.name.startswith(LITTER))
+        if videos := sorted(file for file in others if file.suffix.lower() in VIDEO_SUFFIXES):
             log.warning("Passing over the videos %s; name them one by one.", some_of(videos))
         return found
     raise InputError(
@@ -42,6 +45,6 @@ def spare_references(targets: Iterable[Path], inputs: Collection[Path]) -> None:
 
 def _holds_labels(path: Path) -> bool:
     try:
-        return path.suffix == ".txt" and bool(read_label_file(path))
+        return path.suffix.lower() == ".txt" and bool(read_label_file(path))
     except InputError:
         return False

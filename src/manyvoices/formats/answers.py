@@ -8,10 +8,14 @@ from manyvoices.core.errors import InputError
 from manyvoices.core.files import read_text, write_text
 from manyvoices.core.questions import LETTERS, Answer, Question
 from manyvoices.formats.letters import choice_in
+from manyvoices.formats.names import composed
 
 UNREADABLE = "?"
 
+_JSON = re.compile(r'\s*[{\[]\s*["{\[]')
 _SEPARATOR = re.compile(r"[\s,;|]+")
+# As written here, where an id may hold one of those separators, since a file's name can.
+_PLAIN = re.compile(rf'(\S*[^\s,;|"])[ \t]+(\w\S*(?<![,;|"]))[ \t]+([{LETTERS}?])\s*')
 
 
 def write_answers(path: Path, questions: Sequence[Question], answers: Sequence[Answer]) -> None:
@@ -24,13 +28,19 @@ def read_answers(path: Path) -> dict[tuple[str, str], Answer]:
     """By recording and question id. What is not a letter is kept, as an answer with no choice."""
     answers: dict[tuple[str, str], Answer] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        fields = _SEPARATOR.split(line.replace('"', "").strip(" \t,;|"), maxsplit=2)
+        fields = _fields(composed(line))
         if not any(fields):
             continue
-        if len(fields) < 2 or line.lstrip().startswith(("{", "[")):
+        if len(fields) < 2 or _JSON.match(line):
             raise InputError(f"{path}, line {number} is not `recording question letter`. Mend it.")
         recording, name, reply = (*fields, "")[:3]
         if (recording, name) in answers:
             raise InputError(f"{path}, line {number} answers {recording} {name} again. Keep one.")
         answers[recording, name] = Answer(choice_in(reply), reply=reply)
     return answers
+
+
+def _fields(line: str) -> Sequence[str]:
+    if plain := _PLAIN.fullmatch(line):
+        return plain.groups()
+    return _SEPARATOR.split(line.replace('"', "").strip(" \t,;|"), maxsplit=2)

@@ -2,12 +2,14 @@
 
 import logging
 import re
+import sys
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import read_text, write_text
+from manyvoices.core.limits import MAX_LABEL_BYTES
 from manyvoices.core.types import Segment, Transcript
-from manyvoices.formats.times import parse_seconds
+from manyvoices.formats.times import fault_of, parse_seconds
 
 log = logging.getLogger(__name__)
 
@@ -17,13 +19,15 @@ MISTYPED_O = re.compile(r"^[0o](?=[1-9]$)")  # the corpus's speakers are O1 and 
 def read_label_file(path: Path) -> Transcript:
     """In file order. The lines that the organisers' baseline skips in silence are named."""
     segments, unreadable, instant = [], [], []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(path, MAX_LABEL_BYTES).split("\n"), 1):
         if not line.strip():
             continue
         if (segment := _segment(line)) is None:
             unreadable.append(number)
         elif segment.end <= segment.start:
             instant.append(number)
+        elif fault := fault_of(segment.start, segment.end):
+            raise InputError(f"{path}, line {number}: it {fault}")
         else:
             segments.append(segment)
     if not segments and (skipped := sorted(unreadable + instant)):
@@ -39,7 +43,9 @@ def read_label_file(path: Path) -> Transcript:
 
 
 def write_label_file(path: Path, transcript: Transcript) -> None:
-    lines = (f"{s.start:.3f}\t{s.end:.3f}\t{s.speaker}\t{s.text}\n" for s in transcript)
+    lines = (
+        f"{s.start:.3f}\t{s.end:.3f}\t{s.speaker}\t{' '.join(s.text.split())}\n" for s in transcript
+    )
     write_text(path, "".join(lines))
 
 
@@ -48,9 +54,10 @@ def _segment(line: str) -> Segment | None:
     fields = by_tabs if len(by_tabs) == 4 and by_tabs[1] else line.split(maxsplit=3)
     if len(fields) < 3 or not fields[2]:
         return None
+    if len(by_tabs) == 3 and len(fields) == 4 and fields[2].isalpha() and " " in by_tabs[2]:
+        return None  # the column of speakers is missing, and the first word would pass for one
     start, end = parse_seconds(fields[0]), parse_seconds(fields[1])
     if start is None or end is None:
         return None
-    return Segment(
-        MISTYPED_O.sub("O", fields[2]), start, end, " ".join("".join(fields[3:]).split())
-    )
+    speaker = sys.intern(MISTYPED_O.sub("O", fields[2]))
+    return Segment(speaker, start, end, " ".join("".join(fields[3:]).split()))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,9 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import describe, read_text, write_text
 from manyvoices.core.questions import LETTERS, Question
 from manyvoices.core.varieties import LANGUAGES, id_from, variety_in, variety_of
+from manyvoices.formats.json_files import distinct_keys
 from manyvoices.formats.letters import choice_in
+from manyvoices.formats.names import composed
 
 UNNAMED = ""  # the recording of a question whose file names none
 
@@ -83,9 +86,9 @@ def read_questions(path: Path) -> list[Question]:
             for number, fields in enumerate(_flattened(row), 1):
                 where = f"{place}, question {number}" if "questions" in row else place
                 asked = _Asked.model_validate(fields)
-                recording = asked.session_id or recording_at(asked.path)
+                recording = composed(asked.session_id or recording_at(asked.path))
                 counts[recording] += 1
-                name = asked.question_id or f"Q{counts[recording]:03}"
+                name = composed(asked.question_id or f"Q{counts[recording]:03}")
                 questions.append(_question(asked, recording, name))
         except ValueError as error:
             cause = describe(error) if isinstance(error, ValidationError) else error
@@ -136,13 +139,13 @@ def recording_at(path: str | None) -> str:
     """English_British/1.wav and English/British/1.wav are both English_British_1."""
     if not path:
         return UNNAMED
-    file = PureWindowsPath(path)  # which takes either kind of slash
+    file = PureWindowsPath(composed(path))  # which takes either kind of slash
     return id_from(variety_in(("", *file.parts[:-1])), [file.stem])
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:
     """Each JSON value with its place in the file, and the items of a list one by one."""
-    text, decoder = read_text(path), json.JSONDecoder()
+    text, decoder = read_text(path), json.JSONDecoder(object_pairs_hook=distinct_keys)
     start, end, line = 0, 0, 1
     while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         line, start = line + text.count("\n", start, blank.end()), blank.end()
@@ -152,6 +155,8 @@ def _rows(path: Path) -> Iterator[tuple[str, Any]]:
             raise InputError(
                 f"{path}, line {error.lineno} is not JSON ({error.msg}). Mend or remove it."
             ) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, from line {line}: {error}. Mend it.") from None
         if isinstance(value, list):
             yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
         else:
@@ -193,10 +198,10 @@ def _question(asked: _Asked, recording: str, name: str) -> Question:
         asked.question_stem,
         tuple(texts[letter] for letter in letters),
         answer,
-        _code_of(asked.language) if asked.language else None,
-        asked.category,
-        asked.subtype,
-        asked.difficulty,
+        sys.intern(_code_of(asked.language)) if asked.language else None,
+        asked.category and sys.intern(asked.category),
+        asked.subtype and sys.intern(asked.subtype),
+        asked.difficulty and sys.intern(asked.difficulty),
     )
 
 

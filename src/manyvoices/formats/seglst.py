@@ -8,8 +8,12 @@ from pathlib import Path
 from pydantic import ConfigDict
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.files import read_json, write_json
+from manyvoices.core.files import write_json
+from manyvoices.core.limits import MAX_TEXT_BYTES
 from manyvoices.core.types import Segment, Transcript
+from manyvoices.formats.json_files import read_foreign_json
+from manyvoices.formats.names import composed
+from manyvoices.formats.times import fault_of
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,9 @@ def write_seglst(path: Path, transcripts: Mapping[str, Transcript]) -> None:
 
 def read_seglst(path: Path) -> dict[str, Transcript]:
     segments = defaultdict(list)
-    for index, entry in enumerate(read_json(path, list[Entry])):
-        if entry.end_time < entry.start_time:
-            raise InputError(f"{path}: entry {index} ends before it starts. Mend its times.")
+    for index, entry in enumerate(read_foreign_json(path, list[Entry], MAX_TEXT_BYTES)):
+        if fault := fault_of(entry.start_time, entry.end_time):
+            raise InputError(f"{path}: entry {index} {fault}")
         segment = Segment(entry.speaker, entry.start_time, entry.end_time, entry.words)
-        segments[entry.session_id].append(segment)
+        segments[composed(entry.session_id)].append(segment)
     return {recording: tuple(transcript) for recording, transcript in segments.items()}

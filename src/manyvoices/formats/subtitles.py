@@ -1,5 +1,6 @@
 """One recording with all its speakers, for people to read: WebVTT, SRT and plain text."""
 
+import re
 from html import escape
 from itertools import groupby
 from pathlib import Path
@@ -7,6 +8,14 @@ from pathlib import Path
 from manyvoices.core.files import write_text
 from manyvoices.core.spans import in_order
 from manyvoices.core.types import Segment, Transcript
+
+# What players of SRT would take for a line of times, a tag or a style, and what stands in for it.
+LOOK_ALIKES = {
+    "-->": "\N{RIGHTWARDS ARROW}",
+    "<": "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}",
+    "{": "\N{FULLWIDTH LEFT CURLY BRACKET}",
+}
+SRT_MARKUP = re.compile(r"-->|<(?=[/a-zA-Z])|\{(?=\\|\w:)")
 
 
 def write_voiced_vtt(path: Path, transcript: Transcript) -> None:
@@ -19,10 +28,10 @@ def write_voiced_vtt(path: Path, transcript: Transcript) -> None:
 
 
 def write_srt(path: Path, transcript: Transcript) -> None:
-    """SRT has no escapes, so only an arrow, which would pass for a line of times, is changed."""
+    """SRT has no escapes, so what would pass for markup is changed."""
     cues = (
         f"{number}\n{_clock(cue.start, ',')} --> {_clock(cue.end, ',')}\n"
-        + f"{cue.speaker}: {cue.text}\n\n".replace("-->", "\N{RIGHTWARDS ARROW}")
+        + SRT_MARKUP.sub(lambda found: LOOK_ALIKES[found[0]], f"{cue.speaker}: {cue.text}\n\n")
         for number, cue in enumerate(_cues(transcript), 1)
     )
     write_text(path, "".join(cues))

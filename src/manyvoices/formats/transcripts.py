@@ -6,7 +6,7 @@ from pathlib import Path
 
 from manyvoices.core.types import Transcript
 from manyvoices.formats.seglst import read_seglst, write_seglst
-from manyvoices.formats.stm import read_stm, write_rttm, write_stm
+from manyvoices.formats.stm import read_rttm, read_stm, write_rttm, write_stm
 from manyvoices.formats.subtitles import write_readable, write_srt, write_voiced_vtt
 
 Write = Callable[[Path, Mapping[str, Transcript]], None]
@@ -34,8 +34,9 @@ WRITERS = {
     "srt": Writer(".srt", _of_one(write_srt)),
     "txt": Writer(".txt", _of_one(write_readable)),
 }
+READERS = {".json": read_seglst, ".seglst": read_seglst, ".rttm": read_rttm}
 
 
 def read_transcripts(path: Path) -> dict[str, Transcript]:
-    """By recording. A file named .json or .seglst is SegLST, and any other is STM."""
-    return read_seglst(path) if path.suffix.lower() in (".json", ".seglst") else read_stm(path)
+    """By recording. A file of any other extension is STM."""
+    return READERS.get(path.suffix.lower(), read_stm)(path)

@@ -1,7 +1,9 @@
 """WebVTT, one file a speaker."""
 
+import html
 import logging
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import webvtt
@@ -9,6 +11,7 @@ from webvtt.models import Timestamp
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import read_text, write_text
+from manyvoices.core.limits import MAX_LABEL_BYTES
 from manyvoices.core.types import Segment, Transcript
 
 log = logging.getLogger(__name__)
@@ -16,11 +19,15 @@ log = logging.getLogger(__name__)
 HEADER = "WEBVTT"
 ARROW = "-->"
 DECIMAL_COMMA = re.compile(r"(?<=:\d\d),(?=\d)")
+TIMES = re.compile(rf"\s*(?:\d+:)?\d\d?:\d\d?\.\d+\s*{ARROW}\s*(?:\d+:)?\d\d?:\d\d?\.\d")
+ENTITY = re.compile(r"&#?\w{1,32};")
+# The official scorer would count `&lt;` as a word, and takes both kinds of bracket alike.
+NO_TAGS = str.maketrans("<>", "[]")
 
 
 def read_vtt(path: Path, speaker: str) -> Transcript:
     """Cues in file order, parsed by the library that the official MCoRec scorer uses."""
-    lines = read_text(path).split("\n")
+    lines = read_text(path, MAX_LABEL_BYTES).split("\n")
     header = next(
         (n for n, line in enumerate(lines) if line.strip().upper().startswith(HEADER)), -1
     )
@@ -42,23 +49,38 @@ def read_vtt(path: Path, speaker: str) -> Transcript:
         )
     if skipped:
         log.warning("%s: skipped line %s, which belongs to no valid cue", path, some_of(skipped))
-    return tuple(
+    if empty := _empty_cues(lines):
+        log.warning("%s: skipped the cue at line %s, which has no text", path, some_of(empty))
+    cues = tuple(
         Segment(speaker, _seconds(cue.start_time), _seconds(cue.end_time), text)
         for cue in captions
-        if (text := " ".join(cue.text.split()))
+        if (text := " ".join(ENTITY.sub(lambda found: html.unescape(found[0]), cue.text).split()))
     )
+    if backwards := [cue.start for cue in cues if cue.end < cue.start]:
+        log.warning("%s: the cue at %s s ends before it starts", path, some_of(backwards))
+    return cues
 
 
 def write_vtt(path: Path, cues: Transcript) -> None:
     blocks = [HEADER]
     for cue in cues:
         start, end = (Timestamp.from_seconds(time) for time in (cue.start, cue.end))
-        blocks.append(f"{start} {ARROW} {end}\n{' '.join(cue.text.replace(ARROW, ' ').split())}")
+        text = " ".join(cue.text.replace(ARROW, " ").translate(NO_TAGS).split())
+        text = ENTITY.sub(lambda found: html.escape(found[0]), text)
+        blocks.append(f"{start} {ARROW} {end}\n{text}")
     write_text(path, "\n\n".join(blocks) + "\n")
 
 
 def _seconds(time: Timestamp) -> float:
     return float(time.in_milliseconds() / 1000)
+
+
+def _empty_cues(lines: list[str]) -> list[int]:
+    return [
+        number
+        for number, (line, following) in enumerate(pairwise([*lines, ""]), 1)
+        if ARROW in line and (not following.strip() or ARROW in following) and TIMES.match(line)
+    ]
 
 
 def _unused_lines(lines: list[str], header: int, cue_text: list[str]) -> list[int]:
@@ -70,6 +92,8 @@ def _unused_lines(lines: list[str], header: int, cue_text: list[str]) -> list[in
         opens_block = not lines[index - 1].strip() and index > header + 1
         if not line or ARROW in line:
             aside = False
+            if line and not TIMES.match(line):
+                unused.append(index + 1)
         elif aside or (opens_block and line.split()[0] in ("NOTE", "STYLE", "REGION")):
             aside = True
         elif remaining and line == remaining[-1] and not opens_block:

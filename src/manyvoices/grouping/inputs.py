@@ -1,4 +1,4 @@
-"""Users' transcripts as recordings to group: SegLST, STM, or a VTT for each speaker."""
+"""Users' transcripts as recordings to group: SegLST, STM, RTTM, or a VTT for each speaker."""
 
 import logging
 import re
@@ -7,11 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import natural_order, read_json, read_text, visible
-from manyvoices.core.limits import MAX_SECONDS, MAX_SPEAKERS
+from manyvoices.core.files import natural_order, read_text, visible
+from manyvoices.core.limits import MAX_LABEL_BYTES
 from manyvoices.core.types import Recording, Span, Speaker, Transcript
 from manyvoices.corpora.mcorec import LABELS, recording_id
+from manyvoices.corpora.reading import require_within_limits
+from manyvoices.formats.json_files import read_foreign_json
 from manyvoices.formats.mcorec import CONVERSATIONS
+from manyvoices.formats.names import as_stored, by_stem, composed, subfolders
 from manyvoices.formats.transcripts import read_transcripts
 from manyvoices.formats.vtt import read_vtt
 
@@ -48,12 +51,15 @@ def read_labelled(path: Path, truth: Path | None) -> list[Recording]:
     recordings = read_recordings(path)
     if not any(len({cue.speaker for cue in one.transcript or ()}) > 1 for one in recordings):
         raise InputError(f"In {path}, no recording has two people who speak. Give some that do.")
-    if truth and truth.name == CONVERSATIONS and len(recordings) == 1:
-        known = {recordings[0].id: read_json(truth, Truth)}
+    if truth and truth.name.lower() == CONVERSATIONS and len(recordings) == 1:
+        known = {recordings[0].id: read_foreign_json(truth, Truth)}
     elif truth:
-        known = read_json(truth, dict[str, Truth])
+        known = read_foreign_json(truth, dict[str, Truth])
     elif path.is_dir():
-        known = {name: read_json(f / CONVERSATIONS, Truth) for name, f in _folders(path).items()}
+        known = {
+            name: read_foreign_json(as_stored(folder / CONVERSATIONS), Truth)
+            for name, folder in _folders(path).items()
+        }
     else:
         raise InputError(f"{path} does not say who talks with whom. Give that in --truth.")
     return [labelled(one, known.get(one.id, {}), truth or path) for one in recordings]
@@ -80,26 +86,26 @@ def _folders(path: Path) -> dict[str, Path]:
 
     if found := own(path):
         return {recording_id(path.resolve().parent if path.name == LABELS else path): found}
-    inner = {folder.name: own(folder) for folder in visible(path) if folder.is_dir()}
+    inner = {composed(folder.name): own(folder) for folder in subfolders(path)}
     if any(inner.values()) and (empty := [name for name, found in inner.items() if not found]):
         raise InputError(f"In {path}, {some_of(empty)} has no VTT. Restore or move it.")
     return {name: found for name, found in inner.items() if found}
 
 
-def _vtts(folder: Path) -> list[Path]:
-    return [file for file in visible(folder) if file.suffix.lower() == ".vtt"]
+def _vtts(folder: Path) -> dict[str, Path]:
+    return by_stem(visible(folder), ".vtt")
 
 
 def _read_folder(name: str, folder: Path) -> Recording:
     files = _vtts(folder)
-    for file in files:
-        if len(voices := dict.fromkeys(VOICE.findall(read_text(file)))) > 1:
+    for file in files.values():
+        if len(voices := dict.fromkeys(VOICE.findall(read_text(file, MAX_LABEL_BYTES)))) > 1:
             raise InputError(
                 f"{file} holds several speakers ({some_of(voices)}), but each VTT is read as one. "
                 "Give the recording as STM or SegLST, or split the file by speaker."
             )
-    cues = tuple(cue for file in files for cue in read_vtt(file, file.stem))
-    return recording_of(name, (file.stem for file in files), cues, folder)
+    cues = tuple(cue for speaker, file in files.items() for cue in read_vtt(file, speaker))
+    return recording_of(name, files, cues, folder)
 
 
 def recording_of(name: str, speakers: Iterable[str], cues: Transcript, source: object) -> Recording:
@@ -111,9 +117,5 @@ def recording_of(name: str, speakers: Iterable[str], cues: Transcript, source: o
     elif cues:
         log.warning("%s: %s has times but no words, which suits only `overlap`", source, name)
     span = Span(min((c.start for c in cues), default=0), max((c.end for c in cues), default=0))
-    if span.end - span.start > MAX_SECONDS or len(names) > MAX_SPEAKERS:
-        raise InputError(
-            f"{source}: {name} has {span.end - span.start:.0f} s and {len(names)} speakers; the "
-            f"limits are {MAX_SECONDS} s and {MAX_SPEAKERS}. Give times in seconds, or split it."
-        )
+    require_within_limits(name, span.end - span.start, len(names), source)
     return Recording(name, span.end, (), tuple(Speaker(one, span) for one in names), cues)

@@ -1,6 +1,7 @@
 """Media paths that name part of a file: `shard.tar#bytes=512-9000`, `track.mp4#frames=12-500`.
 
-Both ranges exclude their end. Manifests and packs hold these as they hold any other path.
+Both ranges exclude their end. `talk.wav#channels=0,2` names channels.
+Manifests and packs hold these as they hold any other path.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PART = re.compile(r"(.+)#(bytes|frames)=(\d+)-(\d+)", re.DOTALL)
+CHANNELS = re.compile(r"(.+)#channels=(\d+(?:,\d+)*)", re.DOTALL)
 BLOCK_BYTES = 1 << 20
 
 
@@ -17,9 +19,12 @@ class Address:
     file: Path
     member: range | None = None  # the bytes of `file` that are a media file of their own
     frames: range | None = None  # the frames to use, at 25 fps; sound is not cut
+    channels: tuple[int, ...] = ()  # those to mix; see `channels.py`
 
     @classmethod
     def of(cls, path: str | Path) -> "Address":
+        if chosen := CHANNELS.fullmatch(str(path)):
+            return cls(Path(chosen[1]), channels=tuple(map(int, chosen[2].split(","))))
         if not (part := PART.fullmatch(str(path))):
             return cls(Path(path))
         extent = range(int(part[3]), int(part[4]))
@@ -29,6 +34,8 @@ class Address:
         return cls(whole.file, whole.member, extent)
 
     def __str__(self) -> str:
+        if self.channels:
+            return f"{self.file}#channels={','.join(map(str, self.channels))}"
         parts = {"bytes": self.member, "frames": self.frames}
         return str(self.file) + "".join(
             f"#{unit}={extent.start}-{extent.stop}"

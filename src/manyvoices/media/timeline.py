@@ -4,11 +4,14 @@ import numpy as np
 
 from manyvoices.core.clock import SAMPLES_PER_FRAME, to_samples
 from manyvoices.core.types import AudioPiece, Recording, Speaker
+from manyvoices.media.channels import is_mix, mixed
 from manyvoices.media.decode import Frames, Samples, read_audio, read_audio_window, read_frames
 
 
 def recording_audio(recording: Recording) -> Samples:
     """The pieces laid on the timeline: silence where there is none, the earlier where two meet."""
+    if is_mix(recording):
+        return mixed(recording, 0, recording.frames * SAMPLES_PER_FRAME)
     samples = np.zeros(recording.frames * SAMPLES_PER_FRAME, np.float32)
     filled = 0
     for piece in sorted(recording.audio, key=lambda piece: piece.start):
@@ -44,6 +47,8 @@ class Media:
         return frames
 
     def _samples(self, recording: Recording, start: int, stop: int) -> Samples:
+        if is_mix(recording):
+            return mixed(recording, start, stop)
         match recording.audio:
             case (AudioPiece(path, 0),) if (
                 window := read_audio_window(path, start, stop)

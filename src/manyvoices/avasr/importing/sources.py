@@ -1,6 +1,5 @@
 """Finds one model among files, folders and archives. Archives are read, and never unpacked."""
 
-import re
 import tarfile
 import zipfile
 import zlib
@@ -13,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import parse_json
+from manyvoices.core.files import LITTER, parse_json
 from manyvoices.core.hub import fetch
 
 T = TypeVar("T")
@@ -51,7 +50,7 @@ class Source:
             return self.listing[self.weights.parent / name]()
 
     def read_json(self, name: str, shape: type[T]) -> T:
-        return parse_json(self.read(name).decode(errors="replace"), shape, self.label(name))
+        return parse_json(self.read(name).decode("utf-8-sig", "replace"), shape, self.label(name))
 
 
 def locate(source: str, member: str | None) -> Source:
@@ -83,7 +82,7 @@ def _models(paths: list[PurePosixPath]) -> list[PurePosixPath]:
     models: list[PurePosixPath] = []
     for pattern in WEIGHTS:
         taken = {model.parent for model in models}
-        models += [p for p in paths if fnmatch(p.name, pattern) and p.parent not in taken]
+        models += [p for p in paths if fnmatch(p.name.lower(), pattern) and p.parent not in taken]
     return sorted(models)
 
 
@@ -93,18 +92,19 @@ def _list(root: Path, patterns: list[str]) -> Iterator[tuple[PurePosixPath, Call
         path = PurePosixPath(file.relative_to(folder).as_posix())
         if not file.is_file() or _is_litter(path) or not any(map(path.match, patterns)):
             continue
-        if file.suffix not in (".zip", ".nemo"):
+        if (suffix := file.suffix.lower()) not in (".zip", ".nemo"):
             yield path, file.read_bytes
             continue
         with _reading(file):
-            members = dict(_zip_members(file) if file.suffix == ".zip" else _tar_members(file))
+            members = dict(_zip_members(file) if suffix == ".zip" else _tar_members(file))
         for name, read in members.items():
             if not _is_litter(inner := PurePosixPath(name.lstrip("/"))):
                 yield path / inner, read
 
 
 def _is_litter(path: PurePosixPath) -> bool:
-    return any(re.match(r"\.|__MACOSX$", part) for part in path.parts)
+    """Also true of a member whose name climbs with `..`."""
+    return any(part.startswith(LITTER) for part in path.parts)
 
 
 def _zip_members(file: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
