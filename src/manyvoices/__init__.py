@@ -13,6 +13,14 @@ if TYPE_CHECKING:
     from manyvoices.api.exporting import export as export
     from manyvoices.api.grouping import fit_groups as fit_groups
     from manyvoices.api.grouping import group as group
+    from manyvoices.api.project import compare as compare
+    from manyvoices.api.project import promote as promote
+    from manyvoices.api.project import roll_back as roll_back
+    from manyvoices.api.project import submit as submit
+    from manyvoices.api.scoring import audit as audit
+    from manyvoices.api.scoring import score_mcorec as score_mcorec
+    from manyvoices.api.scoring import score_qa as score_qa
+    from manyvoices.api.scoring import score_tcpmer as score_tcpmer
     from manyvoices.api.transcribing import transcribe as transcribe
     from manyvoices.api.workspace import init as init
     from manyvoices.api.workspace import upgrade as upgrade
@@ -37,6 +45,14 @@ _MODULES = {
     "export": "api.exporting",
     "fit_groups": "api.grouping",
     "group": "api.grouping",
+    "compare": "api.project",
+    "promote": "api.project",
+    "roll_back": "api.project",
+    "submit": "api.project",
+    "audit": "api.scoring",
+    "score_mcorec": "api.scoring",
+    "score_qa": "api.scoring",
+    "score_tcpmer": "api.scoring",
     "transcribe": "api.transcribing",
     "init": "api.workspace",
     "upgrade": "api.workspace",

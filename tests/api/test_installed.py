@@ -19,6 +19,11 @@ from tests.support import PROJECT, run
 
 pytestmark = pytest.mark.slow
 
+IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "test"), ("EMAIL", "test@example.invalid"))
+}
 TINY = """\
 extends: own
 compute: {loader_workers: 0, threads: 1}
@@ -53,9 +58,7 @@ class Environment:
         return Path(sysconfig.get_path("purelib", vars={"base": self.folder}), "manyvoices")
 
     def run(self, *command, cwd=None, check=True):
-        env = {"PATH": f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
-        for role in ("AUTHOR", "COMMITTER"):
-            env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
+        env = IDENTITY | {"PATH": f"{self.folder / 'bin'}{os.pathsep}{os.environ['PATH']}"}
         return run(*command, cwd=cwd, check=check, env=env)
 
     def dvc(self, *arguments, cwd, check=True):
@@ -68,6 +71,20 @@ def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
     run("uv", "build", "--quiet", "--python", sys.executable, "--out-dir", folder, PROJECT)
     return next(folder.glob("*.whl"))
+
+
+def git_url(wheel, folder):
+    """Of the sources that `wheel` was built from, which the checkout may not have committed."""
+    shutil.unpack_archive(next(wheel.parent.glob("*.tar.gz")), folder, filter="data")
+    (source,) = folder.iterdir()
+    run("git", "init", "--quiet", cwd=source)
+    commit(source)
+    return f"git+{source.as_uri()}"
+
+
+def commit(folder):
+    run("git", "add", ".", cwd=folder)
+    run("git", "commit", "--quiet", "--message", "All", cwd=folder, env=IDENTITY)
 
 
 def own_workspace(environment, folder):
@@ -99,13 +116,12 @@ def test_a_wheel_trains_and_scores_on_an_own_corpus(wheel, tmp_path):
 
 def test_a_workspace_follows_its_package_through_moves_clones_and_upgrades(wheel, tmp_path):
     target = "mlcslm-prepare@dev"
-    first = Environment.holding(f"git+{PROJECT.as_uri()}", tmp_path / "first")
+    first = Environment.holding(git_url(wheel, tmp_path / "source"), tmp_path / "first")
     work = own_workspace(first, tmp_path / "work")
     elsewhere = (work / "data/own/dev/audio/mono.wav").rename(tmp_path / "mono.wav")
     (work / "data/own/dev/audio/mono.wav").symlink_to(elsewhere)
     assert stages_run(first.dvc("repro", target, cwd=work)) == {"installed", "check", target}
-    first.run("git", "add", ".", cwd=work)
-    first.run("git", "commit", "--quiet", "--message", "Prepare", cwd=work)
+    commit(work)
 
     work = work.rename(tmp_path / "renamed")
     assert stages_run(first.dvc("repro", target, cwd=work)) == {"installed"}
@@ -122,12 +138,10 @@ def test_a_workspace_follows_its_package_through_moves_clones_and_upgrades(wheel
     second = Environment.holding(wheel, tmp_path / "second")
     shutil.rmtree(first.folder)
     run("git", "clone", "--quiet", work, clone := tmp_path / "clone")
-    second.run("manyvoices", "init", clone, "--upgrade")  # the checkout may be ahead of its commit
-    shutil.rmtree(clone / "outputs")
     second.dvc("exp", "run", "--queue", "--name", "seven", "-S", "seed=7", "check", cwd=clone)
     second.dvc("exp", "run", "--run-all", cwd=clone)
-    second.dvc("exp", "apply", "seven", cwd=clone)
-    locked = yaml.safe_load((clone / "dvc.lock").read_text())["stages"]["check"]
-    assert locked["params"]["params.yaml"]["seed"] == 7
+    ref = run("git", "for-each-ref", "--format=%(refname)", "refs/exps/**/seven", cwd=clone).stdout
+    locked = yaml.safe_load(run("git", "show", f"{ref.strip()}:dvc.lock", cwd=clone).stdout)
+    assert locked["stages"]["check"]["params"]["params.yaml"]["seed"] == 7
     assert "installed" in stages_run(second.dvc("repro", "check", cwd=clone))
     assert (clone / "outputs/installed/manyvoices").resolve() == second.package.resolve()

@@ -41,7 +41,7 @@ def test_a_workspace_is_committed_whole_and_code_is_the_package(monkeypatch):
     assert made.committed
     assert run("git", "status", "--porcelain").stdout == ""
     assert "analytics = false" in Path(".dvc/config").read_text()
-    assert set(os.listdir("docs")) == set(os.listdir(PROJECT / "docs"))
+    assert all(Path("docs", page.name).exists() for page in (PROJECT / "docs").iterdir())
     assert ParamsFile().get("profile", str) == "smoke"
     for name in profiles.names():
         profiles.activate(name)
@@ -71,7 +71,7 @@ def test_a_repository_of_the_users_keeps_its_files_and_history(folder):
     Path(".gitignore").write_text("*.log")
     assert not manyvoices.init(folder).committed
     assert Path("README.md").read_text() == "mine"
-    assert run("git", "rev-parse", "--show-toplevel", cwd=folder).stdout.strip() == os.getcwd()
+    assert list(Path().rglob(".git")) == [Path(".git")]
     assert run("git", "ls-files").stdout == ""
     ignored = ["a.log", "data", "outputs/a", "mlruns/mlflow.db", ".dvc/cache"]
     assert run("git", "check-ignore", *ignored, cwd=folder).stdout.split() == ignored

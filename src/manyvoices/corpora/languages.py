@@ -6,8 +6,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 
-from iso639 import Lang, is_language
-
 from manyvoices.core.errors import some_of
 from manyvoices.core.types import Recording
 from manyvoices.core.varieties import language_of
@@ -30,6 +28,8 @@ ENOUGH_CHARACTERS, MOST_CHARACTERS = 200, 5000  # to tell a language by
 @cache
 def language_code(name: str) -> str | None:
     """`de` for de, de-AT, deu, ger or German. None if it is no language."""
+    from iso639 import Lang, is_language
+
     for form in (name.strip(), re.split(r"[\W_]", name.strip())[0]):
         if form.lower() in ALIASES:
             return ALIASES[form.lower()]
