@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from manyvoices.core.errors import InputError
+from manyvoices.core.files import write_text
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.types import AudioPiece, Recording
 from manyvoices.corpora import cropping, lrs3, manifest
@@ -25,13 +26,14 @@ def cropped(tmp_path, videos):
     crops = {"lrs3": {"reader": "lrs3", "path": str(tmp_path / "faces")}}
     params = tmp_path / "params.yaml"
     params.write_text(yaml.dump({"out": str(tmp_path / "out"), "mcorec": {"crops": crops}}))
+    write_text(tmp_path / "out/code/crop_mouths", "")
     crop_mouths.run(ParamsFile(params), "mcorec", "lrs3")
     return tmp_path / "out/mcorec/mouths/lrs3"
 
 
-@pytest.mark.parametrize("cores", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_a_cropped_corpus_is_a_dataset_wherever_it_lies(tmp_path, caplog, monkeypatch, cores):
-    monkeypatch.setattr(cropping, "cores", lambda: cores)
+@pytest.mark.parametrize("worth", [5, pytest.param(0, marks=pytest.mark.slow)])
+def test_a_cropped_corpus_is_a_dataset_wherever_it_lies(tmp_path, caplog, monkeypatch, worth):
+    monkeypatch.setattr(cropping, "WORTH_PROCESSES", worth)
     folder = cropped(tmp_path, {"anna/1": [FACE] * 10, "ben/1": [FACE] * 7 + [WALL] * 3})
     assert json.loads((folder / "faceless.json").read_text()) == {
         "frames": 20,

@@ -6,7 +6,6 @@ from manyvoices.core.types import AudioPiece, Recording, Span, Speaker, Track
 from manyvoices.media.encode import write_flac
 from manyvoices.media.pack import INDEX, PackedMedia
 from manyvoices.media.timeline import Media, recording_audio
-from manyvoices.quality import prepare
 from tests import support
 from tests.media.videos import counting, film, numbers
 
@@ -30,9 +29,7 @@ def test_sound_is_laid_out_with_silent_gaps_and_cut_to_the_recording(tmp_path):
     assert np.allclose(samples, np.repeat([0.1, 0.1, 0.2, 0.2, 0, 0.3, 0.3], 640), atol=1e-4)
 
 
-@pytest.mark.parametrize("held_frames", [10, 1500])
-def test_packed_equals_unpacked(tmp_path, split, monkeypatch, held_frames):
-    monkeypatch.setattr(prepare, "HELD_FRAMES", held_frames)
+def test_packed_equals_unpacked(tmp_path, split):
     packed, plain = (
         support.prepared(tmp_path / str(packs), split / "session_0", packed=packs)
         for packs in (True, False)

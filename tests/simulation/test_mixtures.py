@@ -13,7 +13,9 @@ from manyvoices.core.errors import InputError
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.simulation.mixtures import EMPTY, SILENT_SEAT, draw_recipes, mix, seat_mouth
 from manyvoices.simulation.room import SPEECH_LEVEL
+from manyvoices.simulation.stored_clips import StoredClips
 from tests.simulation.material import listed, mixing, rms
+from tests.support import prepared
 
 POOL = [listed(f"c{n}", 1 + n % 17, [f"p{n % 6}"], "word" if n % 5 else "") for n in range(90)]
 
@@ -112,3 +114,12 @@ def test_a_recording_of_several_people_is_no_clip():
 def test_impossible_parameters_are_refused(change):
     with pytest.raises(ValidationError, match=next(iter(change))):
         mixing(**change)
+
+
+def test_stored_clips_are_those_of_the_manifests(clips, tmp_path):
+    shares = ((0, 0.5), (0, 0), (0.5, 1))
+    datasets = [prepared(tmp_path / str(share), clips, "lrs3", share=share) for share in shares]
+    held = [(clip, dataset.media) for dataset in datasets for clip in dataset.recordings]
+    stored = StoredClips(datasets)
+    assert list(stored) == held
+    assert (stored[np.int32(7)], stored[-1], stored[3:9]) == (held[7], held[-1], held[3:9])

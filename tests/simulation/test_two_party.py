@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from manyvoices.core.errors import InputError
+from manyvoices.core.files import write_text
 from manyvoices.core.params import ParamsFile
 from manyvoices.corpora import mlcslm
 from manyvoices.simulation.sets import TrainingSet
@@ -46,6 +47,7 @@ def contents(folder):
 
 def check(folder):
     with chdir(folder):
+        write_text(folder / "out/code/prepare", "")
         for split in SPLITS:
             prepare.run(ParamsFile(), "mlcslm", split)
         mlcslm_validate.run(ParamsFile(), "all")

@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from manyvoices.core.errors import InputError
+from manyvoices.core.files import write_text
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.types import Segment, Span
 from manyvoices.corpora import mcorec
@@ -39,6 +40,7 @@ def cleaned(source, name="clean", **settings):
     out = source.folder.parents[2]
     section = {"cleaned": {name: {"dataset": source.name} | settings}}
     (out / "params.yaml").write_text(yaml.safe_dump({"out": str(out), "mcorec": section}))
+    write_text(out / "code/clean", "")
     clean.run(ParamsFile(out / "params.yaml"), "mcorec", name)
     return Dataset(source.folder.parent / name)
 

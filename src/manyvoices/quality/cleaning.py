@@ -7,24 +7,32 @@ from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import digest_of, digest_of_files, write_json
+from manyvoices.core.kept import Kept
 from manyvoices.core.types import Recording, Transcript, said_by
 from manyvoices.corpora.dataset import MANIFEST, SUMMARY, Dataset
 from manyvoices.corpora.subset import read_left_out, write_left_out
+from manyvoices.corpora.tasks import kept_or_scratch
 from manyvoices.formats.manifest import write_manifest
-from manyvoices.quality.audit.findings import Finding, Report, Who, audit
+from manyvoices.quality.audit.findings import Finding, Report, Who, report_on
+from manyvoices.quality.audit.judge import Judge
 from manyvoices.quality.audit.params import CleanParams
+from manyvoices.quality.audit.watching import Watched, watch
 
 log = logging.getLogger(__name__)
 
 FINDINGS = "findings.json"
 
 
-def clean(folder: Path, source: Dataset, params: CleanParams) -> Report:
+def clean(
+    folder: Path, source: Dataset, params: CleanParams, watched: Kept[Watched] | None = None
+) -> Report:
     """Fill `folder`, which must come to lie beside `source` since it shares its decoded media."""
     left_out = read_left_out(source.folder)
     write_left_out(folder, left_out)
     _require_present([who for who in params.known_bad if who[0] not in left_out], source)
-    report = audit(source.recordings, source.media, params, set(params.known_bad))
+    with kept_or_scratch(watched, Watched) as watched:
+        judge = Judge(watch(source, params.senses, watched), params)
+    report = report_on(judge, set(params.known_bad))
     mended = apply_findings(source.recordings, report.findings)
     kept = [n for n, r in enumerate(source.recordings) if mended[n].speakers or not r.speakers]
     recordings = [mended[n] for n in kept]

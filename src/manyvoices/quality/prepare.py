@@ -1,43 +1,30 @@
 """Turns a corpus into a prepared dataset, decoding every file once."""
 
-import hashlib
 import os
-import tempfile
-from dataclasses import dataclass
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from manyvoices.core.clock import FRAME_RATE
 from manyvoices.core.files import digest_of, digest_of_files, write_json
-from manyvoices.core.progress import in_processes, in_threads
-from manyvoices.core.types import Recording, Track
+from manyvoices.core.kept import Kept
+from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import FORMAT, MANIFEST, SUMMARY, DatasetParams, Summary
 from manyvoices.corpora.subset import write_left_out
+from manyvoices.corpora.tasks import Task, kept_or_scratch, run_tasks, track_files
 from manyvoices.formats.manifest import write_manifest
-from manyvoices.media.address import digest_of_media
-from manyvoices.media.decode import Frames, Samples, grey_frames, pictures, read_frames
 from manyvoices.media.pack import PackWriter
-from manyvoices.media.timeline import recording_audio
-from manyvoices.quality.fingerprint import Prints, fingerprint
+from manyvoices.quality.decoded import Decoded, decode
+from manyvoices.quality.fingerprint import PRINT
 from manyvoices.quality.leaks import FINGERPRINTS
 
-WORTH_PROCESSES = 600 * FRAME_RATE  # less is decoded before they have started
-HELD_FRAMES = 60 * FRAME_RATE  # a longer track waits for the pack on disk, not in memory
 
-
-@dataclass(frozen=True)
-class Decoded:
-    samples: Samples  # these two are empty unless they are to be packed
-    videos: dict[str, Frames]
-    lengths: dict[str, int]
-    prints: Prints
-    content: str  # a digest of the sound; empty for silence, which is nobody's
-    files: str  # a digest of the other files that the recording names
-
-
-def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
+def prepare(
+    folder: Path, params: DatasetParams, frame_size: int, kept: Kept[Decoded] | None = None
+) -> None:
     # A relative path keeps the output the same wherever the project lies.
     source = params.model_copy(update={"path": Path(os.path.relpath(params.path))})
     selection = source.select()
@@ -45,29 +32,17 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     write_left_out(folder, selection.left_out)
     write_manifest(folder / MANIFEST, recordings)
 
-    pack = PackWriter(folder, frame_size)
+    tasks = [_task(recording, frame_size, params.packed) for recording in recordings]
     content, files = [], []
     decoded_frames: dict[str, int] = {}
-    # Small frames are many short calls that hold the GIL; long packed tracks are costly to copy.
-    is_long = params.packed and any(recording.frames > HELD_FRAMES for recording in recordings)
-    is_brief = sum(recording.frames for recording in recordings) < WORTH_PROCESSES
-    work = (in_threads if is_long or is_brief else in_processes)(
-        partial(_decode, frame_size, folder if params.packed else None),
-        list(enumerate(recordings)),
-        f"Decoding {source.path}",
-    )
-    with (folder / FINGERPRINTS).open("wb") as prints:
-        for recording, decoded in zip(recordings, work, strict=True):
-            prints.write(decoded.prints.tobytes())
+    with kept_or_scratch(kept, Decoded) as kept:
+        work = partial(decode, kept.folder / uuid.uuid4().hex, frame_size, params.packed)
+        run_tasks(kept, tasks, work, f"Decoding {source.path}")
+        pack = PackWriter(folder, frame_size) if params.packed else None
+        for decoded in _stored(folder, pack, kept, tasks):
             content.append(decoded.content)
             files.append(decoded.files)
             decoded_frames |= decoded.lengths
-            if params.packed:
-                pack.add_audio(recording.id, decoded.samples)
-                for path, frames in decoded.videos.items():
-                    pack.add_video(path, frames)
-    if params.packed:
-        pack.finish()
 
     summary = Summary(
         format=FORMAT,
@@ -84,32 +59,28 @@ def prepare(folder: Path, params: DatasetParams, frame_size: int) -> None:
     write_json(folder / SUMMARY, summary)
 
 
-def _decode(frame_size: int, pack: Path | None, numbered: tuple[int, Recording]) -> Decoded:
-    index, recording = numbered
-    samples = recording_audio(recording)
-    tracks = recording.tracks
-    named = [path for track in tracks for path in (track.path, track.activity_path) if path]
-    videos = {track.path: _frames(track, frame_size, pack) for track in tracks} if pack else {}
-    lengths = {
-        track.path: len(videos[track.path]) if pack else sum(1 for _ in pictures(track.path))
-        for track in tracks
-    }
-    return Decoded(
-        samples if pack else np.zeros(0, np.float32),
-        videos,
-        lengths,
-        fingerprint(samples, index),
-        hashlib.sha256(samples.data).hexdigest()[:16] if samples.any() else "",
-        digest_of_media(*named),
-    )
+def _task(recording: Recording, frame_size: int, packed: bool) -> Task[Recording]:
+    """Without the words, so that mending a label costs no decoding."""
+    files = [piece.path for piece in recording.audio] + track_files(recording)
+    media = replace(recording, transcript=None, words=())
+    return Task.of(recording, media, files, (frame_size, packed))
 
 
-def _frames(track: Track, size: int, scratch: Path) -> Frames:
-    if track.stop - track.first <= HELD_FRAMES:
-        return read_frames(track.path, size)
-    with tempfile.TemporaryFile(dir=scratch) as file:
-        file.writelines(frame.tobytes() for frame in grey_frames(track.path, size))
-        if not file.tell():
-            return np.zeros((0, size, size), np.uint8)
-        file.flush()
-        return np.asarray(np.memmap(file, np.uint8, "r")).reshape(-1, size, size)
+def _stored(
+    folder: Path, pack: PackWriter | None, kept: Kept[Decoded], tasks: Sequence[Task[Recording]]
+) -> Iterator[Decoded]:
+    """Each result, once its prints and media are in `folder`, in the manifest's order."""
+    with (folder / FINGERPRINTS).open("wb") as file:
+        for index, task in enumerate(tasks):
+            decoded = kept[task.key]
+            mapped = partial(decoded.mapped, kept.folder)
+            prints = mapped(decoded.prints, PRINT).copy()
+            prints["recording"] = index
+            file.write(prints.tobytes())
+            if pack:
+                pack.add_audio(task.id, mapped(decoded.samples, np.float32))
+                for path, extent in decoded.videos.items():
+                    pack.add_video(path, mapped(extent, (np.uint8, pack.index.frame_size**2)))
+            yield decoded
+    if pack:
+        pack.finish()

@@ -1,22 +1,14 @@
 """MCoRec's official metrics: speaker WER, conversation F1 and their joint error."""
 
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
-from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import visible
 from manyvoices.core.types import Hypothesis, Recording, Speaker, Transcript, said_by
-from manyvoices.corpora.mcorec import LABELS, read_labels, recording_folders
-from manyvoices.formats.mcorec import CONVERSATIONS, read_answers
 from manyvoices.scoring.intervals import Tallies
 from manyvoices.scoring.normalise import scored_words
-
-log = logging.getLogger(__name__)
 
 NORMALISER = "mcorec"
 DECIMALS = 4  # the official scorer rounds each speaker's figures before it averages them
@@ -32,36 +24,6 @@ class SpeakerScore:
     speaker_f1: float
     conversation_f1: float  # of the whole recording
     joint_error: float
-
-
-def score_folders(reference: Path, hypothesis: Path) -> list[SpeakerScore]:
-    """Score a submission folder against a split. A recording left out counts as all wrong."""
-    references = [read_labels(folder) for folder in recording_folders(reference)]
-    if unlabelled := [recording.id for recording in references if recording.transcript is None]:
-        raise InputError(
-            f"In {reference}, {some_of(unlabelled)} has no {LABELS}/. Score a labelled split."
-        )
-    folders = {folder.name: folder for folder in visible(hypothesis) if folder.is_dir()}
-    if len(references) == 1 and (hypothesis / CONVERSATIONS).is_file():
-        folders = {references[0].id: hypothesis}
-    missing = [recording.id for recording in references if recording.id not in folders]
-    if len(missing) == len(references):
-        raise InputError(
-            f"{hypothesis} has none of the recordings of {reference} ({some_of(missing, 3)}). "
-            "Give the folder that has one subfolder for each."
-        )
-    if missing:
-        log.warning(
-            "%s lacks %s: counted as all deleted and ungrouped", hypothesis, some_of(missing)
-        )
-
-    scores = []
-    for recording in references:
-        names = [speaker.name for speaker in recording.speakers]
-        nothing = Hypothesis((), {name: index for index, name in enumerate(names)})
-        answers = read_answers(folders[recording.id], names) if recording.id in folders else nothing
-        scores += score_recording(recording, answers)
-    return scores
 
 
 def score_recording(reference: Recording, hypothesis: Hypothesis) -> list[SpeakerScore]:

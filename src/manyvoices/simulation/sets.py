@@ -3,7 +3,7 @@
 A set names its datasets by digest and holds its recipes, so it changes exactly when its data does.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,6 +19,7 @@ from manyvoices.media.timeline import Media
 from manyvoices.quality.lineage import Lineage
 from manyvoices.simulation.mixtures import MixtureParams, Recipes, draw_recipes
 from manyvoices.simulation.overlays import OverlayParams, draw_overlays
+from manyvoices.simulation.stored_clips import StoredClips
 
 FORMAT = 1
 FILE = "set.json"
@@ -72,8 +73,10 @@ class TrainingSet:
         stored = read_versioned(folder / FILE, Stored, FORMAT)
         self.folder, self.data, self.params = folder, data, stored.params
 
-    def recordings(self, part: str) -> list[tuple[Recording, Media]]:
-        return _with_media(Dataset(self.data / name) for name in self.params.parts[part].datasets)
+    def recordings(self, part: str) -> Sequence[tuple[Recording, Media]]:
+        params = self.params.parts[part]
+        datasets = (Dataset(self.data / name) for name in params.datasets)
+        return StoredClips(datasets) if params.mixtures else _with_media(datasets)
 
     def recipes(self, part: str) -> Recipes:
         recipes: Recipes = np.load(self.folder / f"{part}.npy")

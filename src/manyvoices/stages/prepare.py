@@ -1,10 +1,13 @@
 """Reads one corpus into a prepared dataset."""
 
 from manyvoices.core.files import whole_folder
+from manyvoices.core.kept import Kept
 from manyvoices.core.params import ParamsFile
 from manyvoices.corpora.dataset import DatasetParams
+from manyvoices.quality.decoded import Decoded
 from manyvoices.quality.prepare import prepare
 from manyvoices.stages.layout import Layout
+from manyvoices.stages.sources import digest_of_sources
 
 AUDIO_ONLY = ("mlcslm",)
 NO_VIDEO = 0  # as a frame size
@@ -13,5 +16,8 @@ NO_VIDEO = 0  # as a frame size
 def run(params: ParamsFile, track: str, name: str) -> None:
     dataset = params.get(f"{track}.datasets.{name}", DatasetParams)
     frame_size = NO_VIDEO if track in AUDIO_ONLY else params.get(f"{track}.frame_size", int)
-    with whole_folder(Layout.of(params, track).data / name) as folder:
-        prepare(folder, dataset, frame_size)
+    layout, code = Layout.of(params, track), digest_of_sources(params, "prepare")
+    kept = Kept(layout.resume / f"prepare-{name}", code, Decoded)
+    with whole_folder(layout.data / name) as folder:
+        prepare(folder, dataset, frame_size, kept)
+    kept.release()

@@ -40,15 +40,25 @@ class Seat:
 
 
 def seats_of(recording: Recording, media: Media, senses: Sequence[Sense]) -> list[Seat]:
+    return seated(recording, signals_of(recording, media, senses))
+
+
+def signals_of(
+    recording: Recording, media: Media, senses: Sequence[Sense]
+) -> list[dict[Sense, Signal]]:
+    """For each speaker. This is the part that reads media."""
     senses = () if recording.transcript is None else senses
     return [
-        Seat(
-            recording,
-            speaker,
-            {sense: observe(sense, recording, speaker, media) for sense in senses},
-            expected_speech(recording.said_by(speaker.name), steps_in(recording)),
-        )
+        {sense: observe(sense, recording, speaker, media) for sense in senses}
         for speaker in recording.speakers
+    ]
+
+
+def seated(recording: Recording, signals: Sequence[dict[Sense, Signal]]) -> list[Seat]:
+    steps = steps_in(recording)
+    return [
+        Seat(recording, speaker, own, expected_speech(recording.said_by(speaker.name), steps))
+        for speaker, own in zip(recording.speakers, signals, strict=True)
     ]
 
 
