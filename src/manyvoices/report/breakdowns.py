@@ -32,7 +32,7 @@ class Breakdown:
 
     @property
     def axis(self) -> Axis:
-        return Axis.around([0, *self.featured.values(), *self.chance.values()], 5)
+        return Axis.around([0, *self.featured.values(), *self.chance.values()], 8)
 
 
 def by_column(results: Sequence[Result], metric: str, column: str, by: str) -> Breakdown:

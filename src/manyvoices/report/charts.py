@@ -54,8 +54,8 @@ class Chart:
 def chart(
     title: str, lines: Sequence[Line], x_label: str, y_label: str, from_zero: bool = False
 ) -> Chart:
-    """Of at most as many lines as there are DASHES. Values that span a factor of 10 get a log scale,
-    unless the scale is to start `from_zero`."""
+    """Of at most as many lines as there are DASHES. Values that span a factor of 10 get a log
+    scale, unless it is to start `from_zero`."""
     values = [value for line in lines for value in line.y]
     text = io.StringIO()
     salt = {"svg.hashsalt": digest_of([title, lines])}  # ids that are fixed, and its own

@@ -1,4 +1,4 @@
-"""What became of the data: recordings from corpus to training set, and questions from step to step."""
+"""What became of the data: recordings from corpus to dataset, and questions from step to step."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ FILE = "gates.json"
 
 @dataclass(frozen=True)
 class Depth:
-    """The lips' share is 1 - g for a gate, and the size of the change over the result's for FiLM."""
+    """The lips' share: 1 - g for a gate, and for FiLM the change's size over the result's."""
 
     mean: float
     low: float  # the 10th and 90th percentiles over encoder steps
@@ -25,7 +25,6 @@ class Depth:
 @dataclass(frozen=True)
 class Gates:
     variant: str
-    senses: tuple[str, ...]
     first_depth: int  # 0 with a fusion ahead of the first layer's
     windows: int
     seconds: float

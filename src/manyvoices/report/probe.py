@@ -39,9 +39,9 @@ def sample(recordings: Sequence[Recording]) -> list[Window]:
 
 @torch.inference_mode()
 def measure(model: AVParakeet, dataset: Dataset) -> Gates | None:
-    """None for a model without fusions."""
+    """None for a model that has one sense only, and so nothing to weigh."""
     config = model.config
-    if not (config.fusion and config.visual):
+    if not (config.fusion and config.visual and {"audio", "video"} <= set(config.senses)):
         return None
     fusions = cast(list[Fusion], list(model.fusions))
     shares: dict[nn.Module, list[Tensor]] = {fusion.combine: [] for fusion in fusions}
@@ -64,7 +64,6 @@ def measure(model: AVParakeet, dataset: Dataset) -> Gates | None:
     talking = torch.cat([_talking(*window) for window in windows])
     return Gates(
         variant=config.fusion.variant,
-        senses=config.senses,
         first_depth=0 if config.fusion.after_subsampling else 1,
         windows=len(windows),
         seconds=sum(stretch.stop - stretch.first for _, stretch in windows) / FRAME_RATE,

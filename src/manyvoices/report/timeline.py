@@ -1,5 +1,8 @@
 """A recording's lanes at a size that does not grow with its length."""
 
+import math
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -18,22 +21,33 @@ MOST_WORDS = 400
 
 @dataclass(frozen=True)
 class Strip:
-    """A lane's three SVG paths, and its words within the excerpt."""
-
     lane: Lane
-    reference: str
-    hypothesis: str
-    errors: str
-    words: list[Word]
+    words: list[Word]  # those of its words that are shown
+
+    @property
+    def direction(self) -> str:
+        """By most of the letters. A browser goes by the first, which may be a borrowed word's."""
+        letters = "".join(word.said or word.heard or "" for word in self.words)
+        kinds = Counter(map(unicodedata.bidirectional, letters))
+        return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+
+
+@dataclass(frozen=True)
+class View:
+    span: Span
+    ticks: list[float]
+    paths: list[tuple[str, str, str]]  # for each strip, in SVG: reference, hypothesis and errors
+
+    def share(self, time: float) -> float:
+        return (time - self.span.start) / (self.span.end - self.span.start)
 
 
 @dataclass(frozen=True)
 class Timeline:
-    duration: float
-    ticks: list[float]
     strips: list[Strip]
     hidden_lanes: int
-    excerpt: Span | None  # None when all words are shown
+    whole: View
+    excerpt: View | None  # None when all words are shown
 
 
 def timeline(duration: float, lanes: Sequence[Lane]) -> Timeline:
@@ -50,35 +64,38 @@ def timeline(duration: float, lanes: Sequence[Lane]) -> Timeline:
         wrong = [shown[row].words[index].kind != "correct" for _, row, index in places]
         first = int(np.convolve(wrong, np.ones(MOST_WORDS), "valid").argmax())
         places = places[first : first + MOST_WORDS]
-        excerpt = Span(places[0][0], places[-1][0])
+        excerpt = Span(math.floor(places[0][0]), math.floor(places[-1][0]) + 1)
     kept = {(row, index) for _, row, index in places}
     strips = [
-        Strip(
-            lane,
-            _bars(lane.reference, duration),
-            _bars(lane.hypothesis, duration),
-            _marks((word.time for word in lane.words if word.kind != "correct"), duration),
-            [word for index, word in enumerate(lane.words) if (row, index) in kept],
-        )
+        Strip(lane, [word for index, word in enumerate(lane.words) if (row, index) in kept])
         for row, lane in enumerate(shown)
     ]
-    return Timeline(duration, _ticks(duration), strips, len(lanes) - len(shown), excerpt)
+    zoomed = _view(excerpt, shown) if excerpt else None
+    return Timeline(strips, len(lanes) - len(shown), _view(Span(0, duration), shown), zoomed)
 
 
-def _bars(segments: Transcript, duration: float) -> str:
-    scale = WIDTH / duration
-    return "".join(
-        f"M{scale * span.start:.1f} 0h{max(scale * (span.end - span.start), 1):.1f}"
-        for span in merged(segments, gap=1 / scale)
-    )
+def _view(span: Span, lanes: Sequence[Lane]) -> View:
+    seconds = span.end - span.start
+    scale = WIDTH / seconds
 
+    def bars(segments: Transcript) -> str:
+        return "".join(
+            f"M{scale * (one.start - span.start):.1f} 0h{max(scale * (one.end - one.start), 1):.1f}"
+            for one in merged(segments, gap=1 / scale)
+            if span.start < one.end and one.start < span.end
+        )
 
-def _marks(times: Iterable[float], duration: float) -> str:
-    return "".join(f"M{x} 0h2" for x in sorted({2 * int(WIDTH * t / duration / 2) for t in times}))
+    def marks(words: Iterable[Word]) -> str:
+        places = (scale * (word.time - span.start) for word in words if word.kind != "correct")
+        return "".join(
+            f"M{x} 0h2" for x in sorted({2 * int(x / 2) for x in places if 0 <= x < WIDTH})
+        )
 
-
-def _ticks(duration: float) -> list[float]:
-    unit = 60 if duration >= 240 else 1
+    unit = 60 if seconds >= 240 else 1
     locator = MaxNLocator(8, steps=[1, 2, 3, 5, 10], integer=True)
-    ticks = (unit * float(tick) for tick in locator.tick_values(0, duration / unit))
-    return [tick for tick in ticks if 0 <= tick < 0.95 * duration]
+    ticks = (unit * float(tick) for tick in locator.tick_values(span.start / unit, span.end / unit))
+    return View(
+        span,
+        [tick for tick in ticks if span.start <= tick < span.end - 0.03 * seconds],
+        [(bars(lane.reference), bars(lane.hypothesis), marks(lane.words)) for lane in lanes],
+    )

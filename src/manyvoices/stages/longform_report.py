@@ -19,7 +19,7 @@ from manyvoices.stages.sections import SectionWriter
 def run(params: ParamsFile) -> None:
     section = SectionWriter(params, "longform")
     has_varieties = all(row["variety"] != OTHER for row in section.best.rows)
-    unlabelled = {}
+    unlabelled: dict[str, Any] = {}
     for name in params.get(f"{CORPUS}.sets", dict[str, Any]):
         measured = read_json(Layout.of(params, CORPUS).metrics / f"{name}.json", dict[str, Any])
         unlabelled |= measured["unlabelled_speech"]

@@ -15,6 +15,7 @@ from manyvoices.stages.layout import AVERAGED, Layout
 from manyvoices.stages.mlcslm_params import CORPUS, PART, WholeSetParams
 from manyvoices.stages.report import section_file
 from manyvoices.stages.tables import Table, tables
+from manyvoices.stages.tracks import CORPORA
 from manyvoices.tracking.comparison import HIGHER_IS_BETTER, gain
 from manyvoices.training.history import read_history
 
@@ -30,7 +31,7 @@ class Panel:
 class SectionWriter:
     def __init__(self, params: ParamsFile, track: str) -> None:
         self.params, self.track, self.layout = params, track, Layout.of(params, track)
-        self.corpus = "mcorec" if track == "mcorec" else CORPUS
+        self.corpus = CORPORA[track]
         self.data = Layout.of(params, self.corpus).data
         [self.table] = tables(params, track)
         metric = self.table.ranked_by or self.table.metrics[0]
@@ -78,4 +79,4 @@ def _panel(table: Table, metric: str) -> Panel:
             points += [found[metric]] if metric in found else []
             points += spreads[metric].by_seed.values() if metric in spreads else []
     values += [one.metrics[metric] for one in table.published if metric in one.metrics]
-    return Panel(Axis.around(values), Axis.around([0, *changes], 3) if changes else None)
+    return Panel(Axis.around(values), Axis.around([0, *changes], 4) if changes else None)
