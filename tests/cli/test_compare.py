@@ -204,3 +204,12 @@ def test_a_repeat_trains_every_phase_after_the_pretrained_parents(
     plan = steps(checked(activate(profile), Profile, profile), track, ablation)
     named = (" ".join([one.stage.removeprefix(f"{track}_"), *one.arguments]) for one in plan)
     assert ", ".join(named) == expected
+
+
+def test_the_manuals_new_ablations_are_valid_and_have_bases():
+    manual = (PIPELINES.parent / "docs/parameters.md").read_text()
+    Path("pipelines/mine.yaml").write_text(re.search(r"```yaml\n(.*?)```", manual, re.S)[1])
+    mine, demo = (checked(profiles.resolve(name), Profile, name) for name in ("mine", "demo"))
+    for track, bases in mine.builds_on.items():
+        [added] = getattr(mine, track).ablations.keys() - getattr(demo, track).ablations.keys()
+        assert bases[added] in getattr(demo, track).ablations

@@ -1,13 +1,10 @@
 """`manyvoices compare`."""
 
-import logging
 from typing import Annotated
 
 import typer
 
 from manyvoices.cli.output import AsJson, print_json
-
-log = logging.getLogger(__name__)
 
 
 def compare(
@@ -19,22 +16,11 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """The active profile's ablations, with 95% intervals and paired differences."""
+    from manyvoices.api.project import compared
     from manyvoices.cli.compare_text import print_tables
-    from manyvoices.core.errors import InputError
-    from manyvoices.core.params import ParamsFile
-    from manyvoices.stages.tables import records, showing, tables
+    from manyvoices.stages.tables import records, showing
 
-    params = ParamsFile()
-    found = tables(params, track)
-    if not any(table.rows or table.published for table in found):
-        raise InputError(
-            f"The profile {params.get('profile', str)} has no results yet. Run `dvc repro`."
-        )
-    if metric:
-        found = showing(found, metric)
-    for table in found:
-        for note in table.notes:
-            log.warning("%s: %s", table.track, note)
+    found = showing(compared(track), metric) if metric else compared(track)
     if as_json:
         print_json(records(found))
     else:

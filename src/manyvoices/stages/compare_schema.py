@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import Field, NonNegativeInt, model_validator
 
 from manyvoices.core.params import Params
+from manyvoices.corpora.dataset import SourceParams
 from manyvoices.stages.references import Name, Reference, ancestry, require_known
 from manyvoices.tracking.comparison import METRICS
 
@@ -98,7 +99,7 @@ def still_applying(parent: Mapping[str, Any], child: Mapping[str, Any]) -> dict[
 def _dev(tree: Mapping[str, Any], track: str) -> list[Any]:
     corpus = "mcorec" if track == "mcorec" else "mlcslm"
     dataset = (corpus, "datasets", _at(tree, track, "report_on"))
-    stated = [_at(tree, *dataset, key) for key in ("reader", "path", "share", "exclude")]
+    stated = [_at(tree, *dataset, key) for key in SourceParams.model_fields]
     return [*stated, _at(tree, track, "questions", "dev")]
 
 
