@@ -145,6 +145,12 @@ def test_a_hypothesis_that_runs_past_the_end_is_named(clean, tmp_path, caplog):
     assert "session_0 goes on until 301 s" in caplog.text
 
 
+def test_words_that_only_look_equal_are_explained(clean, tmp_path, caplog):
+    (hypothesis := tmp_path / "hyp.stm").write_text(decomposed("café 1 A 0 2 olé\n"), "utf-8")
+    run("score tcpmer", clean / "labels", hypothesis)
+    assert "hyp.stm: the text of café is not in Unicode's form NFC" in caplog.text
+
+
 def test_rttm_is_scored_and_grouped_by_its_times(clean, caplog):
     assert run("score tcpmer", clean / "labels", clean / "hyp.rttm")["der"] == 0
     assert "times but no words" in caplog.text

@@ -200,6 +200,13 @@ def test_too_many_speakers_are_refused_by_the_reader(tmp_path):
             reader(tmp_path)
 
 
+def test_an_empty_label_file_is_named(tmp_path, caplog):
+    write_wav(tmp_path / "a.wav", tone(1))
+    (tmp_path / "a.txt").touch()
+    assert mlcslm.read(tmp_path)[0].transcript == ()
+    assert "a.txt is empty" in caplog.text
+
+
 def test_a_name_from_macos_is_the_name_that_people_type(tmp_path):
     write_wav(sound := tmp_path / decomposed("café.wav"), tone(1))
     (tmp_path / "café.txt").write_text(LABELS)

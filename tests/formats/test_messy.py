@@ -32,7 +32,7 @@ FILES = {  # name: its reader, and a clean text
     "a.stm": (read_transcripts, "café 1 A 0.5 1.25 hi there\ncafé 1 B 2 3 no\n"),
     "a.rttm": (read_transcripts, "SPEAKER café 1 0.5 1.25 <NA> <NA> A <NA> <NA>\n"),
     "a.json": (read_transcripts, json.dumps([ENTRY], indent=1, ensure_ascii=False) + "\n"),
-    "labels.txt": (read_label_file, "0.5\t1.25\tO1\thi there\n2\t3\tO2\tno\n"),
+    "labels.txt": (read_label_file, '0.5\t1.25\tO1\thi there\n2\t3\tO2\tno, "Jo"\n'),
     "clip.txt": (lambda path: read_label(path, "A"), "Text:  HI\n\nWORD START END\nHI 0.5 1.25\n"),
     "answers.txt": (read_answers, "café Q001 B\ncafé Q002 A\n"),
     "questions.jsonl": (read_questions, f"{json.dumps(ASKED, ensure_ascii=False)}\n" * 2),
@@ -46,6 +46,7 @@ FILES = {  # name: its reader, and a clean text
 TYPED = {  # what else may differ, and in which files
     "tabs": (lambda text: text.replace(" ", "\t"), "a.vtt a.stm a.rttm clip.txt answers.txt"),
     "spaces": (lambda text: text.replace("\t", "   "), "labels.txt"),
+    "quoted": (lambda text: text.replace('no, "Jo"', '"no, ""Jo"""'), "labels.txt"),
     "decimal commas": (decimal_commas, "a.vtt a.stm a.rttm labels.txt clip.txt"),
     "title": (lambda text: "Call of 3 May\n" + text, "a.vtt labels.txt clip.txt"),
     "blank lines": (

@@ -1,5 +1,6 @@
 """MLC-SLM's layout: `data/<variety>/<stem>.wav`, with the labels in `<stem>.txt` beside it."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +14,8 @@ from manyvoices.core.varieties import id_from, variety_in
 from manyvoices.corpora.reading import attempt, gathered, within_limits
 from manyvoices.formats.mlcslm import read_label_file
 from manyvoices.formats.names import by_stem, composed, entries
+
+log = logging.getLogger(__name__)
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aiff", ".wma", ".amr")
 NOT_LABELS = re.compile(r"readme|licen[cs]e|notice|copying|changelog|md5|sha\d", re.IGNORECASE)
@@ -42,6 +45,8 @@ def read(folder: Path) -> list[Recording]:
             )
         duration = audio_seconds(files.audio)
         transcript = read_label_file(files.labels) if files.labels else None
+        if transcript == ():
+            log.warning("%s is empty, so nobody is taken to speak in %s", files.labels, name)
         sound = (AudioPiece(str(files.audio)),)
         whole = Recording(name, duration, sound, _speakers(transcript or (), duration), transcript)
         return within_limits(whole, files.labels or files.audio)

@@ -14,6 +14,7 @@ from manyvoices.formats.times import fault_of, parse_seconds
 log = logging.getLogger(__name__)
 
 MISTYPED_O = re.compile(r"^[0o](?=[1-9]$)")  # the corpus's speakers are O1 and O2, with a letter
+QUOTED = re.compile(r'"(?=.*(?:,|"".))(?:[^"]|"")*"')  # as spreadsheets save a comma or a quote
 
 
 def read_label_file(path: Path) -> Transcript:
@@ -60,4 +61,7 @@ def _segment(line: str) -> Segment | None:
     if start is None or end is None:
         return None
     speaker = sys.intern(MISTYPED_O.sub("O", fields[2]))
-    return Segment(speaker, start, end, " ".join("".join(fields[3:]).split()))
+    text = " ".join("".join(fields[3:]).split())
+    if text.startswith('"') and QUOTED.fullmatch(text):
+        text = text[1:-1].replace('""', '"')
+    return Segment(speaker, start, end, text)

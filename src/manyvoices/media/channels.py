@@ -18,6 +18,7 @@ from manyvoices.core.clock import SAMPLE_RATE, to_samples
 from manyvoices.core.errors import InputError
 from manyvoices.core.types import Recording
 from manyvoices.media.address import Address
+from manyvoices.media.truncation import require_uncut
 
 BLOCK_SAMPLES = 60 * SAMPLE_RATE  # of an array's many channels, no more is held at once
 MARGIN_SAMPLES = 800  # on each side of a stretch, for the resampler's filter
@@ -45,6 +46,7 @@ def mixed(recording: Recording, start: int, stop: int) -> NDArray[np.float32]:
 
 @contextmanager
 def seekable(path: Path) -> Iterator[soundfile.SoundFile]:
+    require_uncut(path)
     try:
         with soundfile.SoundFile(path) as file:
             yield file

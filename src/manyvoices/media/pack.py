@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from manyvoices.core.files import check_format, read_json, write_json
+from manyvoices.core.files import read_versioned, write_json
 from manyvoices.core.types import Recording
 from manyvoices.media.decode import Frames, Samples
 from manyvoices.media.timeline import Media
@@ -49,8 +49,7 @@ class PackWriter:
 class PackedMedia(Media):
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.index = read_json(folder / INDEX, Index)
-        check_format(self.index.format, FORMAT, folder / INDEX)
+        self.index = read_versioned(folder / INDEX, Index, FORMAT)
         super().__init__(self.index.frame_size)
 
     # Mapped on first use, so that a loader process maps the files instead of receiving a copy.

@@ -1,6 +1,7 @@
 """Scores of users' files. Each function imports its own scorer, so that commands start fast."""
 
 import logging
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -74,6 +75,8 @@ def score_tcpmer(reference: Path, hypothesis: Path, normaliser: str = DEFAULT) -
         _note_late(hypothesis, name, heard_until[name], ends[name])
     if hypotheses and not any(one.text for said in hypotheses.values() for one in said):
         log.warning("%s has times but no words, so only `der` means anything", hypothesis)
+    _note_decomposed(reference, references)
+    _note_decomposed(hypothesis, hypotheses)
     try:
         return score_transcripts(references, hypotheses, normaliser)
     except InputError as error:
@@ -118,6 +121,20 @@ def _ends(transcripts: Mapping[str, Transcript], source: Path) -> dict[str, floa
 
 def _end(transcript: Transcript) -> float:
     return max((segment.end for segment in transcript), default=0)
+
+
+def _note_decomposed(source: Path, transcripts: Mapping[str, Transcript]) -> None:
+    """Composing the text would give another figure than the challenge's scorer."""
+    if names := [
+        name
+        for name, said in transcripts.items()
+        if not all(unicodedata.is_normalized("NFC", one.text) for one in said)
+    ]:
+        log.warning(
+            "%s: the text of %s is not in Unicode's form NFC, so words that look equal may count "
+            "as errors, as they do in the challenge.",
+            *(source, some_of(names, 3)),
+        )
 
 
 def _note_late(source: Path, name: str, end: float, true_end: float) -> None:
