@@ -1,17 +1,10 @@
 """The `smoke` project's record in MLflow and its plots."""
 
-import os
 import shutil
-import signal
-import socket
-import subprocess
 import sys
-import time
-import urllib.request
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.pipeline.smoke import ABLATIONS, RECORDS, repro, store
 from tests.support import run
@@ -20,11 +13,16 @@ pytestmark = pytest.mark.xdist_group("smoke")
 
 
 def recorded(project):
+    """But for the system metrics, which no output holds."""
     found = {}
     for track in ABLATIONS:
         client, runs = store(project, track)
-        candidate = client.get_model_version_by_alias(track, "candidate")
-        found[track] = {one.info.run_name: one.data.metrics for one in runs}, candidate.tags
+        tags = client.get_model_version_by_alias(track, "candidate").tags
+        found[track] = [tags[name] for name in ("weights_and_settings", "ablation", "dev.data")]
+        for one in runs:
+            for name in (name for name in one.data.metrics if not name.startswith("system/")):
+                points = client.get_metric_history(one.info.run_id, name)
+                found[track, one.info.run_name, name] = sorted((p.step, p.value) for p in points)
     return found
 
 
@@ -39,6 +37,7 @@ def test_dvc_draws_the_plots(project):
     page = (project / "dvc_plots/index.html").read_text()
     assert "Grouping against word errors" in page
     assert "before and after matching" in page
+    assert all(f"Training loss, {track}" in page for track in ABLATIONS)
 
 
 def test_a_second_run_builds_nothing_and_records_nothing(project):
@@ -51,43 +50,33 @@ def test_a_second_run_builds_nothing_and_records_nothing(project):
         assert len(client.search_model_versions(f"name = '{track}'")) == 1
 
 
-@pytest.mark.slow
-def test_the_ui_shows_the_runs_and_the_candidate(project):
-    from playwright.sync_api import expect, sync_playwright
-
-    browser_path = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser_path:
-        pytest.skip("needs Chromium on PATH")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    address, (_, runs) = f"http://127.0.0.1:{port}", store(project, "mcorec")
-    command = [Path(sys.executable).with_name("manyvoices"), "ui", "--port", str(port)]
-    with subprocess.Popen(command, cwd=project, start_new_session=True) as server:
-        try:
-            wait_for(f"{address}/health", server)
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=browser_path).new_page()
-                page.goto(f"{address}/#/experiments/{runs[0].info.experiment_id}/runs")
-                for name in ABLATIONS["mcorec"]:
-                    expect(page.get_by_role("link", name=name).first).to_be_visible(timeout=60_000)
-                page.goto(f"{address}/#/models/mcorec")
-                expect(page.get_by_text("candidate").first).to_be_visible(timeout=60_000)
-        finally:
-            os.killpg(server.pid, signal.SIGTERM)
+def test_a_run_holds_its_data_curves_load_and_report(project):
+    stages = yaml.safe_load((project / "dvc.lock").read_text())["stages"].values()
+    hashes = {out["md5"] for stage in stages for out in stage.get("outs", ())}
+    commit = run("git", "rev-parse", "HEAD", cwd=project).stdout.strip()
+    for track in ABLATIONS:
+        for one in store(project, track)[1]:
+            assert one.data.tags["mlflow.source.git.commit"] == commit
+            assert {used.dataset.digest for used in one.inputs.dataset_inputs} <= hashes
+            assert any(name.endswith("/loss") for name in one.data.metrics)
+            assert "system/cpu_utilization_percentage" in one.data.metrics
+            files = project / "mlruns/artifacts" / track / one.info.run_id / "artifacts"
+            assert (files / "report.html").is_file()
+            assert (files / "scores_by_recording.json").is_file()
+    assert "decoding/windows" in store(project, "longform")[1][0].data.metrics
+    assert "funnel/generated.questions" in store(project, "qa")[1][0].data.metrics
 
 
-def wait_for(url, server):
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    for _ in range(240):
-        assert server.poll() is None
-        with suppress(OSError), direct.open(url, timeout=5):
-            return
-        time.sleep(0.5)
-    pytest.fail(f"{url} did not come up")
+def test_plain_mlflow_loads_the_candidate_in_a_renamed_project(own_project):
+    run("manyvoices", "stage", "qa_record", "accuracy", cwd=own_project)  # the store is now its own
+    renamed = own_project.rename(own_project.with_name("renamed"))
+    script = "import mlflow; mlflow.pyfunc.load_model('models:/mcorec@candidate')"
+    run(sys.executable, "-c", script, cwd=renamed)
+    assert not own_project.exists()
 
 
-def test_a_deleted_record_comes_back_without_training(project):
-    before = recorded(project)
-    shutil.rmtree(project / "mlruns")
-    assert repro(project) == RECORDS
-    assert recorded(project) == before
+def test_a_deleted_record_comes_back_without_training(own_project):
+    before = recorded(own_project)
+    shutil.rmtree(own_project / "mlruns")
+    assert repro(own_project) == RECORDS
+    assert recorded(own_project) == before

@@ -19,6 +19,7 @@ from manyvoices.tracking.journals import Journal, journal_files
 from manyvoices.tracking.registry import weights_of
 from manyvoices.tracking.results import Result
 from manyvoices.tracking.runs import Extras, mend_interrupted, record_run, with_interval
+from manyvoices.tracking.views import save_view
 from manyvoices.training.history import Phase, read_history
 
 if TYPE_CHECKING:
@@ -60,7 +61,9 @@ def record_track(params: ParamsFile, client: "MlflowClient", track: str) -> dict
 
     report.publish_report(params, client)
     page = report.section_file(params, track).with_name(report.FILE)
-    for row in tables(params, track)[0].rows:
+    (table,) = tables(params, track)
+    save_view(client, track, table.metrics)
+    for row in table.rows:
         figures, tags = dict(_comparisons(row)), dict(_comparison_tags(row, run_ids))
         refresh(client, run_ids[row.ablation], figures, tags, page if page.exists() else None)
     return {name: run_ids[name] for name in names}
@@ -73,12 +76,13 @@ def _claim_to_live_run(result: Result) -> tuple[bool, bool]:
 
 def _write_loss_curves(file: Path, histories: Mapping[str, Sequence[Phase]]) -> None:
     """For `dvc plots`. A phase that several models share is drawn once."""
-    phases = {digest_of(p): (model, p) for model, own in reversed(histories.items()) for p in own}
+    phases = {digest_of(phase): phase for history in histories.values() for phase in history}
     with whole(file) as draft, draft.open("w", encoding="utf-8", newline="") as text:
         rows = csv.writer(text)
         rows.writerow(["model", "phase", "step", "loss"])
-        for model, phase in phases.values():
-            rows.writerows([model, phase.name, *point] for point in phase.curves.get("loss", ()))
+        for phase in phases.values():
+            models = ", ".join(model for model, history in histories.items() if phase in history)
+            rows.writerows([models, phase.name, *point] for point in phase.curves.get("loss", ()))
 
 
 def _dvc_hashes(data: Path) -> dict[str, str]:

@@ -4,19 +4,21 @@ import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
-
-from mlflow import MlflowClient
+from typing import TYPE_CHECKING
 
 from manyvoices.core.files import digest_of, digest_of_files
 from manyvoices.tracking.entries import key_for, log_entries
 from manyvoices.tracking.journals import Point, now
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 DIFFERENCE, SEEDS, PUBLISHED = GROUPS = ("difference/", "seeds/", "published/")
 CONTEXT_TAG = "manyvoices.context"
 
 
 def refresh(
-    client: MlflowClient,
+    client: "MlflowClient",
     run_id: str,
     figures: Mapping[str, float],
     tags: Mapping[str, str],

@@ -104,7 +104,8 @@ def _describe(client: MlflowClient, run: Run, journal: Journal) -> None:
         client.log_text(run.info.run_id, journal.traceback, "error.txt")
     if journal.status == "FAILED":
         tags["error"] = journal.error
-        notes += [textwrap.indent("\n".join(journal.error.splitlines()), "    ")]  # not Markdown
+        indent = " " * 4  # a code block, in which Markdown stays text
+        notes += [textwrap.fill(journal.error, 84, initial_indent=indent, subsequent_indent=indent)]
     else:
         if journal.error:
             tags["earlier_error"] = journal.error
@@ -113,5 +114,5 @@ def _describe(client: MlflowClient, run: Run, journal: Journal) -> None:
         notes += [NOTES[journal.status]]
     if earlier := predecessor(client, journal):
         tags["follows"] = earlier.info.run_id
-        notes += [f"Follows [an unfinished attempt]({link_to(earlier)}) with other settings."]
+        notes += [f"Follows [an unfinished attempt]({link_to(earlier)})."]
     log_entries(client, run.info.run_id, tags={**tags, DESCRIPTION_TAG: "\n\n".join(notes)})

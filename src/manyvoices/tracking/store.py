@@ -58,12 +58,12 @@ def database_uri(folder: Path) -> str:
 
 
 def connect() -> "MlflowClient":
-    """Makes or mends a local store first, and gives up on an absent server within seconds."""
+    """Gives up on an absent server within seconds."""
     import mlflow
 
     logging.getLogger("mlflow").setLevel(logging.ERROR)
     if folder := local_store():
-        _prepare(folder)
+        prepare(folder)
         return mlflow.MlflowClient(database_uri(folder), database_uri(folder))
     if os.environ[URI].startswith(("http://", "https://")):
         _set_credentials_aside()
@@ -100,7 +100,8 @@ def alone_in(folder: Path) -> Iterator[None]:
         yield
 
 
-def _prepare(folder: Path) -> None:
+def prepare(folder: Path) -> None:
+    """Make the local store if it is missing or half-made, and mend its paths if it has moved."""
     if folder.exists() and not os.access(folder, os.W_OK):
         return  # a read-only copy is only read
     with alone_in(folder):
