@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 from dataclasses import replace
@@ -19,12 +20,14 @@ from manyvoices.corpora.dataset import SourceParams
 from manyvoices.corpora.languages import language_code
 from manyvoices.corpora.references import read_references
 from manyvoices.formats.mlcslm import write_label_file
+from manyvoices.formats.questions import recording_at
 from manyvoices.formats.seglst import write_seglst
 from manyvoices.formats.stm import write_stm
 from manyvoices.media.sound import sound_of
 from manyvoices.media.timeline import Media, recording_audio
 from manyvoices.scoring.tcpmer import score_transcripts
 from tests.corpora.talks import SENTENCES, sound, write_split
+from tests.messy import STORED
 from tests.support import prepared, run
 
 DEV = Path("dev")
@@ -60,7 +63,10 @@ def assert_same(recording, cut):
     """As Lhotse hears and reads it."""
     theirs = soxr.resample(cut.load_audio().mean(axis=0), cut.sampling_rate, 16_000)
     ours = recording_audio(recording)
-    assert (recording.id, recording.duration) == (cut.id, pytest.approx(cut.duration, abs=1e-3))
+    assert (recording.id, recording.duration) == (
+        re.sub("[ /]", "_", cut.id),
+        pytest.approx(cut.duration, abs=1e-3),
+    )
     assert np.abs(ours[: len(theirs)] - theirs)[200:-200].max() < 2e-3
     window = Media(0).audio(recording, 7, 20)
     assert np.abs(window - ours[7 * 640 : 20 * 640]).max() < 1e-4
@@ -99,6 +105,7 @@ def test_cuts_keep_their_offsets_and_channels(corpus):
     ]
     as_cuts(cuts := [cut.with_id(f"cut/{number}") for number, cut in enumerate(cuts)])
     for recording, cut in zip(reader.read(DEV), cuts, strict=True):
+        assert recording_at(f"{recording.id}.wav") == recording.id
         assert_same(recording, cut)
 
 
@@ -122,10 +129,10 @@ def test_only_files_are_read_and_the_rest_can_be_excluded(corpus, written, kind)
     edit("recordings.jsonl", '"file"', f'"{kind}"')
     source = {"command": "touch ran", "url": (DEV / "audio/mono.wav").resolve().as_uri()}[kind]
     edit("recordings.jsonl", str(written[0] / "audio/mono.wav"), source)
-    with pytest.raises(InputError, match=f"call 0: its source is of the type {kind}"):
+    with pytest.raises(InputError, match=f"call_0: its source is of the type {kind}"):
         reader.read(DEV)
     assert not Path("ran").exists()
-    assert len(SourceParams(reader="lhotse", path=DEV, exclude=["call 0"]).read()) == 2
+    assert len(SourceParams(reader="lhotse", path=DEV, exclude=["call_0"]).read()) == 2
 
 
 @pytest.mark.parametrize(
@@ -133,8 +140,8 @@ def test_only_files_are_read_and_the_rest_can_be_excluded(corpus, written, kind)
     [
         ("supervisions", '"recording_id": "call 0"', '"recording_id": "x"', "supervisions of x"),
         ("supervisions", '"start": 0.5', '"start": "soon"', "supervisions.jsonl, line 1: start"),
-        ("supervisions", '"text"', '"said"', "call 0-0 has no text"),
-        ("supervisions", '"meeting 0-1"', '"meeting 0-0"', "meeting 0-0 twice"),
+        ("supervisions", '"text"', '"said"', "call_0-0 has no text"),
+        ("supervisions", '"meeting 0-1"', '"meeting 0-0"', "meeting_0-0 twice"),
         ("recordings", '"duration": 6.0', '"duration": 9.0', r"has 6.0 s, and the manifest needs"),
         ("recordings", "mono.wav", "gone.wav", "gone.wav does not exist"),
         ("recordings", "}\n", "\n", "recordings.jsonl, line 1"),
@@ -154,6 +161,13 @@ def test_two_splits_in_one_folder_are_never_merged(corpus):
     (DEV / "supervisions.001.jsonl.gz").rename(DEV / "supervisions_test.jsonl.gz")
     with pytest.raises(InputError, match="each split a folder"):
         reader.read(DEV)
+
+
+@pytest.mark.parametrize("state", [state for state in STORED if state != "linked parts"])
+def test_the_state_of_a_folder_changes_nothing(corpus, tmp_path, state):
+    (scratch := tmp_path / "scratch").mkdir()
+    messy, clean = (reader.read(one) for one in (STORED[state](DEV.resolve(), scratch), DEV))
+    assert [replace(one, audio=()) for one in messy] == [replace(one, audio=()) for one in clean]
 
 
 def test_a_cut_off_archive_is_named(corpus):
@@ -247,6 +261,7 @@ def test_nists_marks_are_no_words(tmp_path):
 def test_a_hypothesis_among_label_files_is_not_the_reference(talks):
     write_label_file(DEV / "wav/b.txt", said := (Segment("O1", 0, 1, "yes"),))
     write_stm(DEV / "hyp.stm", talks)
+    (DEV / "notes.json").write_text("{ no JSON")
     (DEV / "wav/my talk.WAV").unlink()
     assert read_references(DEV) == {"b": said}
 

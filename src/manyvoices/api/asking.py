@@ -6,6 +6,7 @@ from pathlib import Path
 
 from manyvoices.api.common import Device, IncompleteError, PathArgument
 from manyvoices.core.errors import InputError, some_of
+from manyvoices.core.memory import is_out_of_memory
 from manyvoices.core.progress import progress
 from manyvoices.core.questions import LETTERS, Answer, Question
 from manyvoices.core.varieties import variety_of
@@ -44,8 +45,6 @@ def ask(
     if file and file.exists() and (file.is_dir() or any(map(file.samefile, (questions, *asked)))):
         raise InputError(f"{file} is a folder or one of the inputs. Give --out a new file.")
     with locate("qa", None if model is None else str(model)) as found:
-        import torch
-
         from manyvoices.systems.qa import QaSystem
 
         log.info("Answering with %s", found.label)
@@ -57,7 +56,9 @@ def ask(
             answers.update(zip(some, system.ask(path, some), strict=True))
         except InputError as error:
             causes.append(str(error))
-        except (MemoryError, torch.OutOfMemoryError):
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
             causes.append(f"{path} ran out of memory. Split it, or use --device cpu.")
     if answers and file:
         try:

@@ -42,7 +42,8 @@ def export(source: PathArgument, out: PathArgument, reader: str | None = None) -
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise InputError(f"{out} exists. Give --out a new folder.")
     recordings = _recordings(source, reader)
-    audios, supervisions = [], []
+    audios: list[Audio] = []
+    supervisions: list[Supervision] = []
     with whole_folder(out) as draft:
         for number, recording in enumerate(progress(recordings, "Exporting")):
             # An id may hold anything, so it names no file.

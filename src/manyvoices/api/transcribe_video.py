@@ -9,6 +9,7 @@ from typing import Self
 
 from manyvoices.api.transcribed import Transcribed
 from manyvoices.core.errors import InputError
+from manyvoices.core.memory import is_out_of_memory
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +39,6 @@ class VideoJob:
         from manyvoices.tracking.registry import locate
 
         with locate("mcorec", model) as found:
-            import torch
-
             from manyvoices.avasr import checkpoint
             from manyvoices.systems.mcorec import McorecSystem
 
@@ -70,7 +69,9 @@ class VideoJob:
                     write_answers(self.out / name, answer)
             except InputError as error:
                 yield name, error
-            except (MemoryError, torch.OutOfMemoryError):
+            except (MemoryError, RuntimeError) as error:
+                if not is_out_of_memory(error):
+                    raise
                 yield (
                     name,
                     InputError(f"{source} ran out of memory. Split it, or use --device cpu."),

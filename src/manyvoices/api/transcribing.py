@@ -107,10 +107,12 @@ def _sources(inputs: list[Path]) -> dict[str, Path]:
 
 def _is_mcorec(path: Path) -> bool:
     """A recording or a split. Other corpora have a metadata.json too."""
+    from manyvoices.corpora.mcorec import metadata_of
+
     return any(
-        (folder / "metadata.json").is_file()
+        metadata_of(folder).is_file()
         and ((folder / "speakers").is_dir() or any(folder.glob("*.mp4")))
-        for folder in (path, *path.glob("*"))
+        for folder in filter(Path.is_dir, (path, *path.glob("*")))
     )
 
 

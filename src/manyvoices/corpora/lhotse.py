@@ -7,6 +7,7 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from manyvoices.core.files import visible
 from manyvoices.core.limits import SLACK_SECONDS
 from manyvoices.core.spans import in_order
 from manyvoices.core.types import AudioPiece, Recording, Segment, Transcript
-from manyvoices.corpora.own import conversation, finished
+from manyvoices.corpora.own import conversation, finished, own_id
 from manyvoices.corpora.reading import attempt
 from manyvoices.corpora.watched import Watched
 from manyvoices.formats.lhotse import Audio, Cut, Row, Supervision, kind_of, read_rows
@@ -92,7 +93,8 @@ def manifests_in(path: Path) -> Manifests:
 
 
 def _rows(manifests: Manifests, kind: type[Row]) -> list[Any]:
-    rows = [row for file in manifests.get(kind, ()) for row in read_rows(file, kind)]
+    written = (row for file in manifests.get(kind, ()) for row in read_rows(file, kind))
+    rows = [replace(row, id=own_id(row.id)) for row in written]
     if twice := [name for name, uses in Counter(row.id for row in rows).items() if uses > 1]:
         raise InputError(f"{some_of(manifests[kind])} has {some_of(twice)} twice. Keep one.")
     return rows
@@ -101,7 +103,7 @@ def _rows(manifests: Manifests, kind: type[Row]) -> list[Any]:
 def _by_recording(manifests: Manifests) -> dict[str, list[Supervision]]:
     said = defaultdict(list)
     for supervision in _rows(manifests, Supervision):
-        said[supervision.recording_id].append(supervision)
+        said[own_id(supervision.recording_id)].append(supervision)
     return said
 
 

@@ -1,5 +1,6 @@
 """What the readers of a user's own conversations share."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,6 +8,12 @@ from manyvoices.core.files import natural_order
 from manyvoices.core.types import AudioPiece, Recording, Span, Speaker, Transcript
 from manyvoices.corpora.languages import with_languages
 from manyvoices.corpora.reading import Fault, gathered
+from manyvoices.formats.names import composed
+
+
+def own_id(name: str) -> str:
+    """STM and answer lines cannot hold a space, and question files name a recording by a path."""
+    return re.sub(r"[\s/\\]+", "_", composed(name).strip())
 
 
 def conversation(

@@ -18,11 +18,14 @@ def layout_of(path: Path) -> str:
     """The name of the reader that `path` is meant for."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    if lhotse.manifests_in(path):
-        return "lhotse"
     if not path.is_dir():
-        return "seglst"
-    # A hypothesis that lies among label files must not pass for the reference.
+        return "lhotse" if lhotse.manifests_in(path) else "seglst"
+    # A corpus that manifests describe may have text files of its own.
+    if any(path.glob("*.json*.gz")) and lhotse.manifests_in(path):
+        return "lhotse"
+    # A hypothesis or other JSON that lies among label files must not pass for the reference.
     if any(files.labels for files in mlcslm.find_files(path).values()):
         return "mlcslm"
+    if lhotse.manifests_in(path):
+        return "lhotse"
     return "seglst" if any(map(seglst.is_transcript, path.rglob("*"))) else "mlcslm"

@@ -8,14 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import read_json
 from manyvoices.core.spans import in_order
 from manyvoices.core.types import AudioPiece, Recording, Transcript
 from manyvoices.corpora.mlcslm import AUDIO_SUFFIXES
-from manyvoices.corpora.own import conversation, finished
+from manyvoices.corpora.own import conversation, finished, own_id
 from manyvoices.corpora.reading import attempt
 from manyvoices.corpora.watched import watched_files
-from manyvoices.formats.names import composed
+from manyvoices.formats.json_files import read_foreign_json
 from manyvoices.formats.transcripts import read_transcripts
 
 log = logging.getLogger(__name__)
@@ -34,25 +33,25 @@ def read(folder: Path) -> list[Recording]:
     audio = defaultdict(list)
     for file in files:
         if file.suffix.lower() in (*AUDIO_SUFFIXES, ".sph"):
-            audio[_key(file.stem)].append(file)
+            audio[own_id(file.stem)].append(file)
     if not audio:
         raise InputError(
             f"{folder} holds no audio. Give a folder with one split's audio files and their SegLST "
             "or STM; see docs/own-corpus.md."
         )
     said = _labels(filter(is_transcript, files))
-    names = {key: key for key in audio} | {_key(name): name for name in said}
-    languages = _languages(folder / LANGUAGES, names.values())
+    names = list({**audio, **said})
+    languages = _languages(folder / LANGUAGES, names)
 
     def recording(name: str) -> Recording:
-        if not (own := audio.get(_key(name))):
+        if not (own := audio.get(name)):
             raise InputError(f"{folder} has words for it, but no {name}.wav or such. Add that.")
         if len(own) > 1:
             raise InputError(f"{some_of(own)} are one recording. Keep only one.")
         language, pieces = languages.get(name, languages.get(ALL)), [AudioPiece(str(own[0]))]
         return conversation(name, audio_seconds(own[0]), pieces, said.get(name), language)
 
-    ids = progress(names.values(), f"Reading {folder}")
+    ids = progress(names, f"Reading {folder}")
     return finished((attempt(name, recording, name) for name in ids), folder)
 
 
@@ -68,19 +67,15 @@ def is_transcript(file: Path) -> bool:
     return file.suffix.lower() in SUFFIXES and file.name != LANGUAGES
 
 
-def _key(name: str) -> str:
-    return "_".join(composed(name).split())  # STM cannot hold a space
-
-
 def _labels(files: Iterable[Path]) -> dict[str, Transcript]:
     said: dict[str, Transcript] = {}
     origins: dict[str, Path] = {}
     for file in files:
         ignored = 0
-        for name, transcript in read_transcripts(file).items():
-            if _key(name) in origins:
-                raise InputError(f"{origins[_key(name)]} and {file} both have {name}. Keep one.")
-            origins[_key(name)] = file
+        for written, transcript in read_transcripts(file).items():
+            if (name := own_id(written)) in origins:
+                raise InputError(f"{origins[name]} and {file} both have {name}. Keep one.")
+            origins[name] = file
             bare = (replace(one, text=NIST_TAGS.sub("", one.text)) for one in transcript)
             said[name] = tuple(in_order(one for one in bare if one.text.lower() != NIST_IGNORED))
             ignored += len(transcript) - len(said[name])
@@ -90,7 +85,8 @@ def _labels(files: Iterable[Path]) -> dict[str, Transcript]:
 
 
 def _languages(file: Path, names: Iterable[str]) -> dict[str, str]:
-    languages = read_json(file, dict[str, str]) if file.exists() else {}
+    stated = read_foreign_json(file, dict[str, str]) if file.exists() else {}
+    languages = {own_id(name): language for name, language in stated.items()}
     if unknown := sorted(languages.keys() - {ALL, *names}):
         raise InputError(f"{file} names {some_of(unknown)}, which is no recording. Mend the ids.")
     return languages

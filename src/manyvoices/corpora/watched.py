@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import visible
+from manyvoices.formats.names import as_stored
 
 
 def watched_files(folder: Path) -> Iterator[Path]:
@@ -40,7 +41,7 @@ class Watched:
 
         # A folder that was moved or copied still has its old place in the manifests.
         parts = PurePosixPath(named.replace("\\", "/")).parts
-        ends = (self.folder.joinpath(*parts[cut:]) for cut in range(len(parts)))
+        ends = (as_stored(self.folder.joinpath(*parts[cut:])) for cut in range(len(parts)))
         moved = next((end for end in ends if end in self.files and end.is_file()), None)
         if moved and (there is None or filecmp.cmp(there, moved, shallow=False)):
             return moved
