@@ -39,7 +39,9 @@ def copy_of(project, folder):
     shutil.copytree(project / OUT, folder / OUT)
     tree = yaml.safe_load((project / "params.yaml").read_text())
     for schedule in tree["mcorec"]["schedules"].values():
-        schedule |= {"steps": 2, "batch_seconds": 4, "global_batch": 8, "ema_decay": 0.5}
+        schedule |= {"batch_seconds": 4, "global_batch": 8, "ema_decay": 0.5}
+        # The profile's rates suit Muon. AdamW scales rounding errors up in step with its rate.
+        schedule["rates"] = dict.fromkeys(schedule["rates"], 1e-3)
     tree["mcorec"]["optimiser"]["precision"] = "32-true"
     tree["longform"]["schedules"]["tuning"]["steps"] = 6
     tree["longform"]["decode"]["batch_size"] = 2

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import logging
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -37,6 +38,8 @@ def stage(
         sweep(params.get("out", Path))
         if name.endswith(RANKED):
             relaunch(params.get("compute", ComputeParams).launcher)
+    if not is_writer():
+        logging.getLogger("manyvoices").setLevel(logging.WARNING)  # rank 0 gives the same notes
 
     with watched(params, name, arguments) if is_writer() else nullcontext():
         # Importing torch and its kin makes a million lasting objects. Keeping the collector off

@@ -33,10 +33,8 @@ def each_group(
     own = shares(undone, ranks.count)[ranks.own]
 
     failures = []
-    with progress(None, label, sum(map(len, own))) as bar:
-        for group in own:
-            failures += settle(kept, dict(zip((one.id for one in group), work(group), strict=True)))
-            bar.update(len(group))
+    for group in progress(own, label):
+        failures += settle(kept, dict(zip((one.id for one in group), work(group), strict=True)))
     require_none([one for some in gathered(failures) for one in some], len(items), label)
 
     names = [one.id for group in own for one in group]
