@@ -3,7 +3,7 @@
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
-VOID = {"meta", "br"}
+VOID = {"meta", "br", "input"}
 
 
 class _Parser(HTMLParser):

@@ -219,8 +219,8 @@ def test_the_papers_scale_stays_small_and_says_what_is_cut(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_browser_shows_it_at_800_pixels_without_a_request(built):
-    from playwright.sync_api import sync_playwright
+def test_a_browser_shows_it_at_800_pixels_without_a_request_and_in_a_frame(built):
+    from playwright.sync_api import expect, sync_playwright
 
     if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("no Chromium")
@@ -243,3 +243,14 @@ def test_a_browser_shows_it_at_800_pixels_without_a_request(built):
         assert tab.evaluate(background) != light
         tab.emulate_media(media="print")
         assert tab.evaluate(background) == light
+
+        # As MLflow's artifact viewer shows it.
+        viewer = browser.new_page(offline=True)
+        viewer.set_content('<iframe sandbox="allow-scripts" width="700" height="600"></iframe>')
+        viewer.locator("iframe").evaluate(
+            "(one, html) => one.src = URL.createObjectURL(new Blob([html], {type: 'text/html'}))",
+            (built / "out/report" / FILE).read_text(encoding="utf-8"),
+        )
+        framed = viewer.frame_locator("iframe")
+        framed.locator("a[href='#mcorec-gates']").click()
+        expect(framed.locator("#mcorec-gates")).to_be_in_viewport()

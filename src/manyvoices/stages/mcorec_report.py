@@ -19,7 +19,7 @@ from manyvoices.stages.sections import SectionWriter
 
 
 def run(params: ParamsFile) -> None:
-    section = SectionWriter(params, "mcorec")
+    section = SectionWriter(params, "mcorec", corpus="mcorec")
     gates = read_gates(section.layout.root)
     cleaned = {
         name: {

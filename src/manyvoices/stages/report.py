@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from manyvoices.core.files import digest_of, digest_of_files, write_text
 from manyvoices.core.params import ParamsFile
 from manyvoices.report.page import Section, render_page
+from manyvoices.stages.compare_schema import TRACKS
 from manyvoices.tracking.store import experiment_id
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-TRACKS = ("mcorec", "longform", "qa")
 EXPERIMENT, FILE = "reports", "report.html"
 PLACE_TAG, CONTENT_TAG = "manyvoices.report", "manyvoices.report_content"
 
@@ -27,7 +27,8 @@ def section_file(params: ParamsFile, track: str) -> Path:
 
 def write_report(params: ParamsFile) -> Path | None:
     """None while no track has a section."""
-    files = {t: section_file(params, t) for t in TRACKS if params.get(f"{t}.ablations", dict)}
+    tracks: list[str] = [track for track in TRACKS if params.get(f"{track}.ablations", dict)]
+    files = {track: section_file(params, track) for track in tracks}
     sections = {t: Section.read(file) if file.is_file() else None for t, file in files.items()}
     if not any(sections.values()):
         return None

@@ -15,7 +15,6 @@ from manyvoices.stages.layout import AVERAGED, Layout
 from manyvoices.stages.mlcslm_params import CORPUS, PART, WholeSetParams
 from manyvoices.stages.report import section_file
 from manyvoices.stages.tables import Table, tables
-from manyvoices.stages.tracks import CORPORA
 from manyvoices.tracking.comparison import HIGHER_IS_BETTER, gain
 from manyvoices.training.history import read_history
 
@@ -29,10 +28,9 @@ class Panel:
 
 
 class SectionWriter:
-    def __init__(self, params: ParamsFile, track: str) -> None:
-        self.params, self.track, self.layout = params, track, Layout.of(params, track)
-        self.corpus = CORPORA[track]
-        self.data = Layout.of(params, self.corpus).data
+    def __init__(self, params: ParamsFile, track: str, corpus: str = CORPUS) -> None:
+        self.params, self.track, self.corpus = params, track, corpus
+        self.layout, self.data = Layout.of(params, track), Layout.of(params, corpus).data
         [self.table] = tables(params, track)
         metric = self.table.ranked_by or self.table.metrics[0]
         results = [row.result for row in self.table.rows]
