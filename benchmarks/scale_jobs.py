@@ -13,7 +13,7 @@ from manyvoices.avasr.examples import Mixtures
 from manyvoices.core.files import write_json
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.questions import Question
-from manyvoices.core.varieties import language_of
+from manyvoices.core.varieties import VARIETIES, language_of
 from manyvoices.corpora.dataset import MANIFEST, Dataset, SourceParams
 from manyvoices.corpora.mlcslm import read_labels
 from manyvoices.formats.answers import read_answers
@@ -52,7 +52,7 @@ class Case:
     count: int
 
     def fixed(self, real: int) -> int:
-        return max(round(real * min(self.factor, 1)), len(data.VARIETIES))
+        return max(round(real * min(self.factor, 1)), len(VARIETIES))
 
     @property
     def asked(self) -> int:
