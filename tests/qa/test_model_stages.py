@@ -177,7 +177,8 @@ def test_the_registered_system_gives_the_pipelines_answers(params):
         for one in read_questions(DEV)
     ]
     table = pd.DataFrame(rows, columns=["path", "question", "options"])
-    found = mlflow.pyfunc.load_model("models:/qa@candidate").predict(table)
+    source = client.get_model_version_download_uri("qa", "1")
+    found = mlflow.pyfunc.load_model(source).predict(table)
     assert list(zip(found["letter"], found["confidence"], strict=True)) == pipeline_answers()
 
 

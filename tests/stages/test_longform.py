@@ -14,6 +14,7 @@ from manyvoices.media.encode import write_wav
 from manyvoices.stages import longform_base, longform_decode, longform_record, longform_score
 from manyvoices.stages.longform_schema import LongformParams
 from manyvoices.tracking.results import Result
+from manyvoices.tracking.store import connect
 from tests import support
 from tests.longform import staged
 from tests.longform.spoken import conversation
@@ -99,10 +100,8 @@ def test_the_registered_model_gives_the_pipelines_segments():
         longform_score.run(params, name)
     longform_record.run(params, "tcpmer")
 
-    model, given = (
-        mlflow.pyfunc.load_model("models:/longform@candidate"),
-        pd.DataFrame({"path": ["dev"]}),
-    )
+    source = connect().get_model_version_download_uri("longform", "1")
+    model, given = mlflow.pyfunc.load_model(source), pd.DataFrame({"path": ["dev"]})
     ((name, said),) = read_seglst(Path("out/longform/results/base/dev/hyp.json")).items()
     assert model.predict(given).to_numpy().tolist() == [
         [name, one.speaker, one.start, one.end, one.text] for one in said

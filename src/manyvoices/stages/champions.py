@@ -67,13 +67,13 @@ def catch_up(client: "MlflowClient", track: str) -> None:
     """For the pipeline, which goes on whatever becomes of the champion."""
     if project_root() != Path.cwd():
         return  # the throwaway copy of a queued or temporary experiment
-    if fault := standing(client, track).fault:
-        log.warning("%s", fault)
     for earlier in reigns(read_promotions(track))[-2:-1]:
         try:
             restored(client, track, earlier)
         except InputError as error:
             log.warning("There can be no rolling back for now. %s", error)
+    if fault := standing(client, track).fault:
+        log.warning("%s", fault)
 
 
 def standing(client: "MlflowClient", track: str) -> Standing:
@@ -83,10 +83,10 @@ def standing(client: "MlflowClient", track: str) -> Standing:
     champion = client.get_model_version(track, number) if number else None
     models = client.search_registered_models(f"name = '{track}'")
     seen = models[0].tags.get(SEEN_TAG) if models else None
-    if champion and seen and seen not in [one.id for one in promotions]:
+    if seen and seen not in [one.id for one in promotions]:
         fault = (
-            f"The {track} champion, version {number}, was promoted in a checkout whose {file} "
-            "is ahead of this one's, so it stays. Get that file with `git pull`."
+            f"The MLflow store has seen a promotion that {file} lacks, so its {track} champion "
+            "stays as it is. Get the newer file with `git pull`."
         )
         return Standing(champion, None, fault, "promoted elsewhere")
 

@@ -120,10 +120,8 @@ def register(
     The version appears in one step, at the end. An interruption leaves at most a logged model,
     which the next attempt fills again.
     """
-    import mlflow
     from mlflow.exceptions import MlflowException
 
-    mlflow.set_tracking_uri(client.tracking_uri)  # the registry looks a logged model up by this
     content = tags[IDENTITY_TAG]
     model_id = _upload(client, track, run_id, model, content)
     with tempfile.TemporaryDirectory() as scratch:
@@ -139,12 +137,26 @@ def register(
         if error.error_code != "RESOURCE_ALREADY_EXISTS":
             raise
     source = f"models:/{model_id}"
-    made = client.create_model_version(track, source, run_id, dict(tags), model_id=model_id)
+    with _as_default(client):
+        made = client.create_model_version(track, source, run_id, dict(tags), model_id=model_id)
     first = find(client, track, content)
     assert first
     if first.version != made.version:  # another process registered the same meanwhile
         client.delete_model_version(track, made.version)
     return first
+
+
+@contextmanager
+def _as_default(client: "MlflowClient") -> Iterator[None]:
+    """A local registry looks a logged model up in the process's default store."""
+    import mlflow
+
+    before = mlflow.get_tracking_uri() if mlflow.is_tracking_uri_set() else None
+    mlflow.set_tracking_uri(client.tracking_uri)
+    try:
+        yield
+    finally:
+        mlflow.set_tracking_uri(before)  # type: ignore[arg-type]
 
 
 def _upload(client: "MlflowClient", track: str, run_id: str, model: Path, content: str) -> str:
