@@ -15,7 +15,7 @@ def project(tmp_path_factory):
         return Path(built)
     folder = workspace(tmp_path_factory.mktemp("smoke") / "my project [1]", "smoke")
     cache_models()
-    run("dvc", "repro", cwd=folder, env=offline(folder))
+    run(*offline(folder), "dvc", "repro", cwd=folder)
     return folder
 
 

@@ -6,8 +6,8 @@ import shutil
 import sys
 import tempfile
 from contextlib import contextmanager
-from pathlib import Path
 
+import pytest
 from mlflow import MlflowClient
 
 from manyvoices.core.hub import fetch
@@ -33,16 +33,24 @@ def cache_models():
 
 
 def offline(project):
-    """An environment without other machines, in which `attempts` lists those that were called."""
-    return {
-        "PYTHONPATH": str(Path(__file__).with_name("offline")),
-        "OUTSIDE_ATTEMPTS": str(attempts(project)),
-        "no_proxy": "*",  # or a proxy on loopback would hide them
-    }
+    """What to put before a command so that it has no network, and `attempts` lists its tries.
+    System calls are traced, since native libraries connect behind Python's back."""
+    trace = ("-f", "--seccomp-bpf", "-e", "trace=connect,sendto", "-o", _trace(project))
+    prefix = ("unshare", "--map-root-user", "--net", "strace", *trace)
+    if shutil.which("unshare") and run(*prefix, "true", check=False).returncode == 0:
+        return prefix
+    _trace(project).unlink(missing_ok=True)
+    return ()
 
 
 def attempts(project):
-    return project.with_name("outside-attempts.txt")
+    if not _trace(project).exists():
+        pytest.skip("needs strace and user namespaces")
+    return [line for line in _trace(project).read_text().splitlines() if "AF_INET" in line]
+
+
+def _trace(project):
+    return project.with_name("connections.txt")
 
 
 def stages_run(done):

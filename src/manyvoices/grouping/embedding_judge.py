@@ -37,7 +37,6 @@ class EmbeddingJudge:
         self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(cores(), 4)
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
