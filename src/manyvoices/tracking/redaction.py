@@ -8,7 +8,7 @@ from urllib.parse import unquote
 SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 USER_IN_URL = re.compile(r"(?<=://)[^/\s]*@")
 PASSWORD_IN_URL = re.compile(r"://[^/\s:]*:([^/\s]+)@")
-SHORTEST = 8  # a shorter value of such a variable is a switch, as in TOKENIZERS_PARALLELISM
+SHORTEST = 6  # a shorter value is a switch, as in TOKENIZERS_PARALLELISM, or occurs by chance
 MASK = "***"
 
 
@@ -19,7 +19,7 @@ def redacted(text: str, key_variables: Iterable[str] = ()) -> str:
         if SECRET_NAME.search(name) and len(value.strip()) >= SHORTEST:
             secrets.add(value.strip())
         for password in PASSWORD_IN_URL.findall(value):
-            secrets |= {password, unquote(password)}
+            secrets |= {one for one in (password, unquote(password)) if len(one) >= SHORTEST}
     for secret in sorted(secrets - {""}, key=len, reverse=True):
         text = text.replace(secret, MASK)
     return USER_IN_URL.sub(f"{MASK}@", text)
