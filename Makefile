@@ -43,6 +43,7 @@ $(VENV)/.demo: EXTRAS := demo
 $(VENV)/.dev: EXTRAS := demo,deepspeed,s3,dev
 $(VENV)/.demo $(VENV)/.dev: $(VENV)/.base pyproject.toml
 	uv pip install --quiet --python $(VENV) --compile-bytecode --constraint $(LOCK) -e '.[$(EXTRAS)]'
+	$(VENV)/bin/python -m compileall -q src
 	touch $@
 
 lock: $(VENV)/.base

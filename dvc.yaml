@@ -7,7 +7,7 @@ vars:
   # A queued experiment runs in a copy: DVC_ROOT names the project, and src is the queued code.
   # The MALLOC settings stop glibc from returning every freed tensor to the system.
   - stage: >-
-      env PATH="$PATH:$DVC_ROOT/.venv/bin"
+      env PATH="$PATH:$DVC_ROOT/.venv/bin" PYTHONPATH="src:$PYTHONPATH"
       MALLOC_TRIM_THRESHOLD_=1000000000 MALLOC_MMAP_THRESHOLD_=33554432 manyvoices stage
 
 stages:

@@ -50,7 +50,7 @@ def test_a_second_run_builds_nothing_and_records_nothing(project):
         assert len(client.search_model_versions(f"name = '{track}'")) == 1
 
 
-def test_a_run_holds_its_data_curves_load_and_report(project):
+def test_a_run_holds_its_data_curves_and_load(project):
     stages = yaml.safe_load((project / "dvc.lock").read_text())["stages"].values()
     hashes = {out["md5"] for stage in stages for out in stage.get("outs", ())}
     commit = run("git", "rev-parse", "HEAD", cwd=project).stdout.strip()
@@ -61,7 +61,6 @@ def test_a_run_holds_its_data_curves_load_and_report(project):
             assert any(name.endswith("/loss") for name in one.data.metrics)
             assert "system/cpu_utilization_percentage" in one.data.metrics
             files = project / "mlruns/artifacts" / track / one.info.run_id / "artifacts"
-            assert (files / "report.html").is_file()
             assert (files / "scores_by_recording.json").is_file()
     assert "decoding/windows" in store(project, "longform")[1][0].data.metrics
     assert "funnel/generated.questions" in store(project, "qa")[1][0].data.metrics

@@ -37,20 +37,17 @@ def test_datasets_carry_both_digests_and_the_table_its_text(home):
     assert list(stored["recording"]) == ["<b>007</b>", "=1+1"]
 
 
-def test_comparisons_and_the_report_change_within_the_run(home, monkeypatch):
-    client, report = connect(), Path("report.html")
+def test_comparisons_change_within_the_run(home, monkeypatch):
+    client = connect()
     (run_id,) = record(client, [], "one")
-    report.write_text("first")
-    refresh(client, run_id, {"difference/a": 1, "seeds/b": 2}, {"seeds/used": "1, 2"}, report)
-    report.write_text("second")
-    refresh(client, run_id, {"difference/a": 3}, {}, report)
+    refresh(client, run_id, {"difference/a": 1, "seeds/b": 2}, {"seeds/used": "1, 2"})
+    refresh(client, run_id, {"difference/a": 3}, {})
     monkeypatch.setenv("DVC_EXP_NAME", "trial")
-    refresh(client, run_id, {"difference/a": 4}, {}, report)
+    refresh(client, run_id, {"difference/a": 4}, {})
     held = client.get_run(run_id).data
     assert held.metrics["difference/a"] == 3
     assert math.isnan(held.metrics["seeds/b"])
     assert "seeds/used" not in held.tags
-    assert Path(client.download_artifacts(run_id, report.name)).read_text() == "second"
 
 
 def test_a_gpu_that_tells_only_its_memory_is_still_shown(monkeypatch):

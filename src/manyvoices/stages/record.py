@@ -60,12 +60,11 @@ def record_track(params: ParamsFile, client: "MlflowClient", track: str) -> dict
     live.fold(client, journals)
 
     report.publish_report(params, client)
-    page = report.section_file(params, track).with_name(report.FILE)
     (table,) = tables(params, track)
     save_view(client, track, table.metrics)
     for row in table.rows:
         figures, tags = dict(_comparisons(row)), dict(_comparison_tags(row, run_ids))
-        refresh(client, run_ids[row.ablation], figures, tags, page if page.exists() else None)
+        refresh(client, run_ids[row.ablation], figures, tags)
     return {name: run_ids[name] for name in names}
 
 

@@ -1,12 +1,11 @@
-"""What changes around an ablation while its outcome stays: its comparisons, and the report."""
+"""What changes around an ablation while its outcome stays: its comparisons."""
 
 import math
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from manyvoices.core.files import digest_of, digest_of_files
+from manyvoices.core.files import digest_of
 from manyvoices.tracking.entries import key_for, log_entries
 from manyvoices.tracking.journals import Point, now
 
@@ -22,11 +21,10 @@ def refresh(
     run_id: str,
     figures: Mapping[str, float],
     tags: Mapping[str, str],
-    report: Path | None,
 ) -> None:
     """The names of `figures` and `tags` start with one of `GROUPS`."""
     held = client.get_run(run_id).data
-    content = digest_of([figures, tags, report and digest_of_files(report)])
+    content = digest_of([figures, tags])
     if held.tags.get(CONTEXT_TAG) == content:
         return
     trial = os.environ.get("DVC_EXP_NAME")
@@ -41,6 +39,4 @@ def refresh(
     for name in held.tags.keys() - tags.keys():
         if name.startswith(GROUPS):
             client.delete_tag(run_id, name)
-    if report:
-        client.log_artifact(run_id, str(report))
     client.set_tag(run_id, CONTEXT_TAG, content)
