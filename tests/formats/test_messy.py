@@ -159,12 +159,21 @@ def test_text_stays_text_in_every_written_format(tmp_path):
     assert len(cue.text.split()) == 1 + len(words.split())
 
 
-@pytest.mark.parametrize("text", ["rock & roll", "one <unk> two", "1 < 2, yes", "a > b"])
+@pytest.mark.parametrize("text", ["rock & roll", "R&amp;D", "one <unk> two", "1 < 2, yes", "a > b"])
 def test_a_submitted_cue_has_no_tag_and_scores_as_its_text_does(tmp_path, text):
     write_vtt(tmp_path / "a.vtt", (Segment("", 1, 2, text),))
     (cue,) = webvtt.read(tmp_path / "a.vtt")  # as the official scorer reads it
     assert "<" not in cue.raw_text
     assert scored_words(cue.text) == scored_words(text)
+
+
+def test_entities_in_answers_score_as_they_do_officially_and_are_noted(tmp_path, caplog):
+    mcorec.write_answers(tmp_path, Hypothesis((), {"a": 0}))
+    (tmp_path / "a.vtt").write_text("WEBVTT\n\n00:01.000 --> 00:02.000\nrock &amp; roll\n")
+    (official,) = webvtt.read(tmp_path / "a.vtt")
+    (ours,) = mcorec.read_answers(tmp_path, ["a"]).transcript
+    assert scored_words(ours.text) == scored_words(official.text) == ["rock", "amp", "roll"]
+    assert "a.vtt: the letters of &amp; count as words" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["a,b", "[2024]_call", "a;b|c"])

@@ -75,4 +75,4 @@ def test_written_cues_read_back_exactly(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "round-trip.vtt"
     cues = tuple(Segment("a", ms / 1000, (ms + length) / 1000, text) for ms, length, text in rows)
     write_vtt(path, cues)
-    assert read_vtt(path, "a") == cues
+    assert read_vtt(path, "a", as_scored=True) == cues

@@ -41,5 +41,5 @@ def read_answers(folder: Path, speakers: Sequence[str]) -> Hypothesis:
     own = {speaker: vtts.get(speaker, files[name]) for speaker, name in names.items()}
     if unused := [file.name for file in vtts.values() if file not in own.values()]:
         log.warning("%s: %s is not read, as it is no speaker's", folder, some_of(unused))
-    cues = (cue for speaker, file in own.items() for cue in read_vtt(file, speaker))
+    cues = (cue for name, file in own.items() for cue in read_vtt(file, name, as_scored=True))
     return Hypothesis(tuple(cues), {speaker: conversations[speaker] for speaker in speakers})

@@ -25,8 +25,10 @@ ENTITY = re.compile(r"&#?\w{1,32};")
 NO_TAGS = str.maketrans("<>", "[]")
 
 
-def read_vtt(path: Path, speaker: str) -> Transcript:
-    """Cues in file order, parsed by the library that the official MCoRec scorer uses."""
+def read_vtt(path: Path, speaker: str, *, as_scored: bool = False) -> Transcript:
+    """Cues in file order, parsed by the library that the official MCoRec scorer uses.
+
+    That scorer decodes no entity such as `&amp;`, so `as_scored` leaves them as they are."""
     lines = read_text(path, MAX_LABEL_BYTES).split("\n")
     header = next(
         (n for n, line in enumerate(lines) if line.strip().upper().startswith(HEADER)), -1
@@ -51,10 +53,19 @@ def read_vtt(path: Path, speaker: str) -> Transcript:
         log.warning("%s: skipped line %s, which belongs to no valid cue", path, some_of(skipped))
     if empty := _empty_cues(lines):
         log.warning("%s: skipped the cue at line %s, which has no text", path, some_of(empty))
+    texts = [cue.text for cue in captions]
+    if not as_scored:
+        texts = [ENTITY.sub(lambda found: html.unescape(found[0]), text) for text in texts]
+    elif entities := dict.fromkeys(ENTITY.findall("\n".join(texts))):
+        log.warning(
+            "%s: the letters of %s count as words, as they do for the official scorer. Write the "
+            "characters themselves.",
+            *(path, some_of(entities, 3)),
+        )
     cues = tuple(
-        Segment(speaker, _seconds(cue.start_time), _seconds(cue.end_time), text)
-        for cue in captions
-        if (text := " ".join(ENTITY.sub(lambda found: html.unescape(found[0]), cue.text).split()))
+        Segment(speaker, _seconds(cue.start_time), _seconds(cue.end_time), " ".join(words))
+        for cue, text in zip(captions, texts, strict=True)
+        if (words := text.split())
     )
     if backwards := [cue.start for cue in cues if cue.end < cue.start]:
         log.warning("%s: the cue at %s s ends before it starts", path, some_of(backwards))
@@ -62,11 +73,11 @@ def read_vtt(path: Path, speaker: str) -> Transcript:
 
 
 def write_vtt(path: Path, cues: Transcript) -> None:
+    """For the official scorer, so nothing is escaped."""
     blocks = [HEADER]
     for cue in cues:
         start, end = (Timestamp.from_seconds(time) for time in (cue.start, cue.end))
         text = " ".join(cue.text.replace(ARROW, " ").translate(NO_TAGS).split())
-        text = ENTITY.sub(lambda found: html.escape(found[0]), text)
         blocks.append(f"{start} {ARROW} {end}\n{text}")
     write_text(path, "\n\n".join(blocks) + "\n")
 
