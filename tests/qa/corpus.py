@@ -47,6 +47,8 @@ def write_corpus(sections):
         "out": "out",
         "seed": 0,
         "compute": {"device": "cpu"},
+        "mcorec": {"ablations": {}},
+        "longform": {"ablations": {}},
         "qa": SECTIONS | sections,
     }
     Path("params.yaml").write_text(yaml.safe_dump(tree))

@@ -170,7 +170,7 @@ def test_the_registered_system_gives_the_pipelines_answers(params):
     client = connect()
     run = client.get_run(client.get_model_version_by_alias("qa", "candidate").run_id)
     assert run.info.run_name == "tagged"
-    assert float(run.data.params["funnel.generated.questions"]) > 0
+    assert run.data.metrics["funnel/generated.questions"] > 0
 
     rows = [
         (f"dev/English/British/{one.recording[-1]}.wav", one.stem, list(one.options))

@@ -24,6 +24,8 @@ profile: test
 out: out
 seed: 1
 compute: {device: cpu}
+mcorec: {ablations: {}}
+qa: {ablations: {}}
 longform:
   backbones: {base: {kind: whisper, source: openai/whisper-tiny}}
   models: {}
