@@ -42,7 +42,7 @@ def test_the_candidate_gives_the_pipelines_answers_and_score(project, tmp_path):
 def test_the_run_shows_the_funnel(project):
     [tagged] = [one for one in store(project, "qa")[1] if one.info.run_name == "tagged"]
     pools = ("generated", "filtered", "matched")
-    logged = [float(tagged.data.params[f"funnel.{pool}.questions"]) for pool in pools]
+    logged = [tagged.data.metrics[f"funnel/{pool}.questions"] for pool in pools]
     assert logged == [
         len(Pool.read(project / "outputs/smoke/qa/pools" / p).questions) for p in pools
     ]
