@@ -249,7 +249,7 @@ qa:
         source: HuggingFaceTB/SmolLM2-135M-Instruct
         encoder: openai/whisper-tiny
         layers: 1 # of 30; with all, answering dev four times would alone take most of the time
-  lora: {rank: 16, alpha: 32, dropout: 0}
+  lora: {rank: 16, dropout: 0}
   schedules!:
     tune: {epochs: 2, rates: {lora: 0.01, aligner: 0.008}, batch_size: 18, warmup_steps: 5, decay: linear}
     more: {steps: 60, rates: {lora: 0.005, aligner: 0.004}, batch_size: 18, warmup_steps: 5, decay: linear}

@@ -27,8 +27,6 @@ longform:
     base: {decoding: base}
     lora: {decoding: lora}
     lora-ema: {decoding: lora-ema}
-builds_on:
-  longform!: {lora: base, lora-ema: lora}
 repeats:
   mcorec: {ablations: []}
   longform: {ablations: [lora]}

@@ -379,7 +379,7 @@ builds_on:
     tagged: matched
     tagged-free: tagged
     packed: tagged
-    silent: tagged
+    silent: tagged  # it silences whichever model is best; name that one here
 
 # Seeds besides `seed`, and the ablations to train again with each.
 repeats:

@@ -2,6 +2,7 @@ import contextlib
 import json
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,9 @@ import pytest
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.varieties import VARIETIES
 from manyvoices.stages.report import EXPERIMENT, FILE, publish_report, write_report
+from manyvoices.stages.sections import SectionWriter
 from manyvoices.stages.tables import tables
+from manyvoices.tracking.results import Result
 from manyvoices.tracking.store import connect
 from tests.report.outputs import HOSTILE, ODD_ID, SECTIONS, Size, build, report_of
 from tests.report.pages import cells, parsed, section, text
@@ -174,10 +177,19 @@ def test_the_same_outputs_give_the_same_bytes_in_another_place(built, own):
     assert report_of(own).read_bytes() == (built / "out/report" / FILE).read_bytes()
 
 
-def test_a_track_that_is_not_built_is_named_and_one_that_is_not_in_the_profile_is_not(own):
+@pytest.mark.parametrize("order", [("a1", "a0", "Z"), ("Z", "a0", "a1")])
+def test_the_order_of_ablations_never_decides_which_is_featured(own, order):
+    params, results = ParamsFile(), Path("out/longform/results")
+    replace(Result.read(results / "a1"), ablation="Z").write(results / "Z")
+    params.tree["longform"]["ablations"] = dict.fromkeys(order)
+    assert SectionWriter(params, "longform").best.ablation == "Z"
+
+
+@pytest.mark.parametrize("without_stages", [{"ablations": {}}, {"rank_by": []}])
+def test_a_track_that_is_not_built_is_named_unless_nothing_builds_it(own, without_stages):
     Path("out/report/longform.json").unlink()
     params = ParamsFile()
-    params.tree["qa"]["ablations"] = {}
+    params.tree["qa"] |= without_stages
     page = parsed(write_report(params))
     assert [one.get("id") for one in page.iter("section")] == ["mcorec"]
     _, waiting = page.findall(".//article[@class='card']")

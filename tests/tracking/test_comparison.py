@@ -150,3 +150,9 @@ def test_a_stored_result_breaks_down_by_its_rows(tmp_path):
     by_language = breakdown(Result.read(tmp_path), "tcpmer", "language")
     assert {name: one.value for name, one in by_language.items()} == {"en": 0.25, "th": 0.5}
     assert breakdown(result, "tcpmer", "speakers")[2].value == pytest.approx(101 / 402)
+
+
+def test_a_variety_with_one_recording_leaves_the_mean_without_an_interval():
+    """As under a subset. Resampling would show only the other varieties' spread."""
+    found = intervals.mean_over_groups([{"a": (10, 100), "b": (12, 100)}, {"c": (90, 100)}])
+    assert (found.value, found.low, found.high) == (pytest.approx(0.505), None, None)

@@ -19,7 +19,7 @@ Groups = Mapping[str, Tallies]
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    low: float | None  # None with one recording, which gives nothing to resample
+    low: float | None  # None if a group has one recording, which gives nothing to resample
     high: float | None
 
 
@@ -38,7 +38,7 @@ def estimates(tallies: Mapping[str, Groups]) -> dict[str, Estimate]:
 def mean_over_groups(groups: Sequence[Tallies]) -> Estimate:
     """The unweighted mean of the groups' metrics. Recordings are resampled within each group."""
     value = float(np.mean([rate(tallies) for tallies in groups]))
-    if all(len(tallies) < 2 for tallies in groups):
+    if any(len(tallies) < 2 for tallies in groups):
         return Estimate(value, None, None)
     tail = _tail(sum(map(len, groups)), len(groups))
     low, high = np.quantile(resampled(groups).mean(axis=0), [tail, 1 - tail])

@@ -12,6 +12,7 @@ from manyvoices.core.files import digest_of, digest_of_files, write_text
 from manyvoices.core.params import ParamsFile
 from manyvoices.report.page import Section, render_page
 from manyvoices.stages.compare_schema import TRACKS
+from manyvoices.stages.tables import ranked_by
 from manyvoices.tracking.store import experiment_id
 
 if TYPE_CHECKING:
@@ -27,7 +28,11 @@ def section_file(params: ParamsFile, track: str) -> Path:
 
 def write_report(params: ParamsFile) -> Path | None:
     """None while no track has a section."""
-    tracks: list[str] = [track for track in TRACKS if params.get(f"{track}.ablations", dict)]
+    tracks: list[str] = [
+        track
+        for track in TRACKS
+        if params.get(f"{track}.ablations", dict) and ranked_by(params, track)
+    ]
     files = {track: section_file(params, track) for track in tracks}
     sections = {t: Section.read(file) if file.is_file() else None for t, file in files.items()}
     if not any(sections.values()):

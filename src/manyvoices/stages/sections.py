@@ -13,9 +13,10 @@ from manyvoices.scoring.intervals import Estimate
 from manyvoices.simulation.sets import PartParams, SetParams
 from manyvoices.stages.layout import AVERAGED, Layout
 from manyvoices.stages.mlcslm_params import CORPUS, PART, WholeSetParams
+from manyvoices.stages.ranking import errors
 from manyvoices.stages.report import section_file
 from manyvoices.stages.tables import Table, tables
-from manyvoices.tracking.comparison import HIGHER_IS_BETTER, gain
+from manyvoices.tracking.comparison import HIGHER_IS_BETTER
 from manyvoices.training.history import read_history
 
 
@@ -34,7 +35,9 @@ class SectionWriter:
         [self.table] = tables(params, track)
         metric = self.table.ranked_by or self.table.metrics[0]
         results = [row.result for row in self.table.rows]
-        self.best = min(results, key=lambda one: (one.control, -gain(metric, one.values[metric])))
+        self.best = min(
+            results, key=lambda one: (one.control, errors(track, metric, one.values), one.ablation)
+        )
         self.results = [self.best, *(result for result in results if result is not self.best)]
         named = (result.settings["model"] for result in self.results)
         self.models: list[str] = list(
