@@ -3,6 +3,7 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
+import torch
 from typer.testing import CliRunner
 
 from manyvoices.avasr.checkpoint import save_model
@@ -12,7 +13,7 @@ from manyvoices.core.files import write_json
 from manyvoices.corpora.face_video import read_face_video
 from manyvoices.formats.mcorec import read_answers
 from manyvoices.media.timeline import Media
-from manyvoices.systems.mcorec import FORMAT, SETTINGS, Stored
+from manyvoices.systems.mcorec import FORMAT, SETTINGS, McorecSystem, Stored
 from manyvoices.systems.mcorec_settings import Settings
 from manyvoices.tracking import registry
 from tests import support
@@ -63,6 +64,20 @@ def test_a_bad_video_is_explained_and_the_rest_go_on(transcribe, tmp_path, pictu
     assert result.exit_code
     assert f"{bad} {cause}" in str(result.exception)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["good"]
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"), [("load", "model does not fit"), ("transcribe", "00000.mp4 ran out of")]
+)
+def test_a_lack_of_memory_is_explained(transcribe, clips, tmp_path, monkeypatch, step, cause):
+    monkeypatch.setattr(McorecSystem, step, lambda *_, **__: torch.empty(1 << 58))
+    result = transcribe(clips / "talker0/00000.mp4", "--cropped", "-o", tmp_path)
+    assert cause in str(result.exception)
+
+
+def test_an_output_that_cannot_be_written_is_refused_before_any_work(transcribe, clips):
+    clip = clips / "talker0/00000.mp4"
+    assert f"{clip} is a file" in str(transcribe(clip, "-o", clip / "out").exception)
 
 
 def test_a_ready_made_crop_needs_no_face(transcribe, clips, tmp_path):

@@ -202,6 +202,15 @@ def test_ask_knows_a_file_out_of_its_folder_but_not_in_another_varietys(params):
         ask(shutil.move("7.wav", "French"), DEV)
 
 
+@pytest.mark.parametrize(
+    ("step", "cause"), [("__init__", "model does not fit"), ("answer", "7.wav ran out of memory")]
+)
+def test_ask_explains_a_lack_of_memory(params, monkeypatch, step, cause):
+    monkeypatch.setattr(ModelAnswerer, step, lambda *_, **__: torch.empty(1 << 58))
+    with pytest.raises(InputError, match=cause):
+        ask("dev/English/British/7.wav", DEV)
+
+
 def test_ask_reads_no_labels(params):
     Path("dev/English/British/7.txt").write_text("my notes")
     assert len(json.loads(ask("dev", DEV, "--json").stdout)) == len(read_questions(DEV))

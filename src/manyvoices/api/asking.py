@@ -4,9 +4,8 @@ import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from manyvoices.api.common import Device, IncompleteError, PathArgument
+from manyvoices.api.common import Device, IncompleteError, PathArgument, within_memory
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.memory import is_out_of_memory
 from manyvoices.core.progress import progress
 from manyvoices.core.questions import LETTERS, Answer, Question
 from manyvoices.core.varieties import variety_of
@@ -44,7 +43,7 @@ def ask(
     asked, file = _asked(Path(audio), Path(questions)), None if out is None else Path(out)
     if file and file.exists() and (file.is_dir() or any(map(file.samefile, (questions, *asked)))):
         raise InputError(f"{file} is a folder or one of the inputs. Give --out a new file.")
-    with locate("qa", None if model is None else str(model)) as found:
+    with locate("qa", None if model is None else str(model)) as found, within_memory():
         from manyvoices.systems.qa import QaSystem
 
         log.info("Answering with %s", found.label)
@@ -53,13 +52,10 @@ def ask(
     causes = []
     for path, some in progress(asked.items(), "Answering"):
         try:
-            answers.update(zip(some, system.ask(path, some), strict=True))
+            with within_memory(path):
+                answers.update(zip(some, system.ask(path, some), strict=True))
         except InputError as error:
             causes.append(str(error))
-        except (MemoryError, RuntimeError) as error:
-            if not is_out_of_memory(error):
-                raise
-            causes.append(f"{path} ran out of memory. Split it, or use --device cpu.")
     if answers and file:
         try:
             write_answers(file, list(answers), list(answers.values()))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from manyvoices.api.common import within_memory
 from manyvoices.api.transcribed import Transcribed
 from manyvoices.core.errors import InputError, some_of
 
@@ -59,7 +60,7 @@ class AudioJob:
         from manyvoices.formats.transcripts import WRITERS
         from manyvoices.media.sound import spooled
 
-        with _located(model) as (source, label):
+        with _located(model) as (source, label), within_memory():
             from manyvoices.longform.transcriber import Input
             from manyvoices.systems.longform import load_system
 

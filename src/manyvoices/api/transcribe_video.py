@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from manyvoices.api.common import within_memory
 from manyvoices.api.transcribed import Transcribed
 from manyvoices.core.errors import InputError
-from manyvoices.core.memory import is_out_of_memory
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class VideoJob:
         from manyvoices.formats.mcorec import write_answers
         from manyvoices.tracking.registry import locate
 
-        with locate("mcorec", model) as found:
+        with locate("mcorec", model) as found, within_memory():
             from manyvoices.avasr import checkpoint
             from manyvoices.systems.mcorec import McorecSystem
 
@@ -57,7 +57,7 @@ class VideoJob:
 
         for name, source in self.sources.items():
             try:
-                with tempfile.TemporaryDirectory() as scratch:
+                with tempfile.TemporaryDirectory() as scratch, within_memory(source):
                     mouth = None if self.cropped else Path(scratch, "mouth.mp4")
                     recording = (
                         read_recording(source, labels=False)
@@ -69,12 +69,5 @@ class VideoJob:
                     write_answers(self.out / name, answer)
             except InputError as error:
                 yield name, error
-            except (MemoryError, RuntimeError) as error:
-                if not is_out_of_memory(error):
-                    raise
-                yield (
-                    name,
-                    InputError(f"{source} ran out of memory. Split it, or use --device cpu."),
-                )
             else:
                 yield name, Transcribed(answer.transcript, found.label, answer.conversations)

@@ -1,6 +1,7 @@
 """Transcribing a user's files: which track each goes to, and what became of it."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
@@ -35,8 +36,8 @@ def transcribe(
     `inputs` are audio files, videos of a face, MCoRec recordings, or folders. If some fail, the
     rest are still done, and IncompleteError carries them."""
     folder = None if out is None else Path(out)
-    if folder and folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give --out a folder.")
+    if folder:
+        _require_writable(folder)
     if min_speakers and max_speakers and min_speakers > max_speakers:
         raise InputError("--min-speakers is more than --max-speakers. Change one.")
     given = [inputs] if isinstance(inputs, str | PathLike) else inputs
@@ -81,6 +82,15 @@ def transcribe(
     return done
 
 
+def _require_writable(folder: Path) -> None:
+    """Or that would show only after each recording has been decoded."""
+    nearest = next(one for one in (folder, *folder.parents) if one.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Give --out a folder.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} is read-only. Give another --out.")
+
+
 def _cause(error: Exception, source: object) -> str:
     cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     return cause if str(source) in cause else f"{source}: {cause}"
@@ -122,6 +132,6 @@ def _is_for_faces(source: Path, audio_only: bool) -> bool:
 
     if source.is_dir():
         return True
-    if audio_only or source.suffix.lower() in AUDIO_SUFFIXES:  # a cover counts as a video stream
+    if audio_only or source.suffix.lower() in AUDIO_SUFFIXES:
         return False
     return "video" in stream_starts(source)
