@@ -114,6 +114,23 @@ def test_edits_are_never_discarded_unasked(project):
     assert "profile: smoke" in path.read_text()
 
 
+@pytest.mark.parametrize(
+    ("parent", "cause"),
+    [("", "name of one profile"), ("[demo]", "name of one"), ("demo.yaml", "which mine extends")],
+)
+def test_a_wrong_parent_is_named_and_does_not_bar_another_profile(project, parent, cause):
+    (project / "pipelines/mine.yaml").write_text(f"extends: {parent}\n")
+    with pytest.raises(InputError, match=cause):
+        profiles.activate("mine")
+    (project / "params.yaml").write_text("profile: mine\n")
+    assert profiles.activate("smoke", force=True).read_text() == "profile: mine\n"
+
+
+def test_litter_is_no_profile(project):
+    (project / "pipelines/._demo.yaml").touch()
+    assert profiles.names() == NAMES
+
+
 def test_a_changed_profile_is_no_edit_of_the_users(project):
     demo = project / "pipelines/demo.yaml"
     demo.write_text(demo.read_text() + "seed: 9\n")

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from manyvoices.core.errors import InputError, some_of
-from manyvoices.core.files import digest_of, read_text, write_text
+from manyvoices.core.files import LITTER, digest_of, read_text, write_text
 from manyvoices.core.params import PARAMS_FILE, checked, read_yaml
 from manyvoices.stages.compare_schema import COMPARISONS, still_applying
 from manyvoices.stages.schema import Profile
@@ -25,7 +25,7 @@ HEADER = """\
 
 
 def names() -> list[str]:
-    return sorted(path.stem for path in FOLDER.glob("*.yaml"))
+    return sorted(path.stem for path in FOLDER.glob("*.yaml") if not path.name.startswith(LITTER))
 
 
 def resolve(name: str, children: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -33,10 +33,13 @@ def resolve(name: str, children: tuple[str, ...] = ()) -> dict[str, Any]:
         known = (
             f"Choose from {some_of(names())}." if names() else "Run this in the project's folder."
         )
-        raise InputError(f"There is no profile {FOLDER / name}.yaml. {known}")
+        asker = f", which {children[-1]} extends" if children else ""
+        raise InputError(f"There is no profile {FOLDER / name}.yaml{asker}. {known}")
     if name in children:
         raise InputError(f"The profiles {some_of(children)} extend each other. Break the circle.")
     own = read_yaml(FOLDER / f"{name}.yaml")
+    if not isinstance(own.get("extends", ""), str):
+        raise InputError(f"{FOLDER / name}.yaml: give `extends` the name of one profile.")
     inherited = resolve(own.pop("extends"), (*children, name)) if "extends" in own else {}
     tree = _merged({"profile": name, **inherited}, {**own, "profile": name})
     stated = {key: value for key, value in own.items() if str(key).rstrip(REPLACES) in COMPARISONS}
@@ -77,8 +80,10 @@ def edited_keys() -> list[str]:
     stamp = re.search(r"^# As written: (\w+)", read_text(PARAMS_FILE), re.MULTILINE)
     if stamp and stamp[1] == _digest(current):
         return []
-    name = current.get("profile")
-    return list(_differences(current, resolve(name))) if name in names() else ["profile"]
+    try:
+        return list(_differences(current, resolve(str(current.get("profile")))))
+    except InputError:  # a profile that is gone or broken must not bar the way to another
+        return ["profile"]
 
 
 def _digest(tree: dict[str, Any]) -> str:
