@@ -163,7 +163,8 @@ def _mono(frames: Iterable[av.AudioFrame]) -> Iterator[Samples]:
         resampler = av.AudioResampler("fltp", rate=SAMPLE_RATE, frame_size=BLOCK_SAMPLES)
         for frame in chain(alike, [None]):
             for block in resampler.resample(frame):
-                yield block.to_ndarray().mean(axis=0)
+                channels = block.to_ndarray()
+                yield channels.sum(axis=0) / len(channels)  # `mean` would divide in float64
 
 
 def _silence(seconds: float) -> Iterator[Samples]:
