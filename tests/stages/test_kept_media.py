@@ -13,6 +13,7 @@ from manyvoices.core.params import ParamsFile
 from manyvoices.corpora import cropping
 from manyvoices.quality import decoded
 from manyvoices.quality.audit import watching
+from manyvoices.quality.leaks import FINGERPRINTS
 from manyvoices.stages import clean, crop_mouths, prepare
 from tests.media.videos import film, portrait, tone
 
@@ -128,3 +129,17 @@ def test_one_bad_video_costs_cropping_only_itself(tmp_path, monkeypatch):
     failing.clear()
     assert project.run(crop_mouths) == unbroken
     assert sorted(Path(call).parent.name for call in calls) == ["anna", "anna", "ben"]
+
+
+def test_links_that_dvc_watches_give_the_same_data_and_others_are_refused(own_split, tmp_path):
+    (tmp_path / "whole").symlink_to(own_split)
+    (parts := tmp_path / "parts").mkdir()
+    for session in own_split.iterdir():
+        (parts / session.name).symlink_to(session)
+    with pytest.raises(InputError, match=r"session_0 is a link to a folder.*cp -rs"):
+        Project(tmp_path / "a", parts).run(prepare)
+
+    shutil.copytree(own_split, tmp_path / "files", copy_function=os.symlink)
+    made = [Project(tmp_path / "a", tmp_path / name).run(prepare) for name in ("whole", "files")]
+    whole, files = (one[Path(FINGERPRINTS)] for one in made)
+    assert whole == files != b""

@@ -2,6 +2,7 @@
 
 import filecmp
 import shlex
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +23,12 @@ def watched_files(folder: Path) -> Iterator[Path]:
             )
         else:
             yield from watched_files(path)
+
+
+def require_watched(corpus: Path) -> None:
+    """For a stage, which would otherwise look current after its corpus had changed."""
+    if corpus.is_dir():
+        deque(watched_files(corpus), maxlen=0)
 
 
 class Watched:

@@ -6,12 +6,14 @@ from manyvoices.core.params import ParamsFile
 from manyvoices.corpora.cropping import Made, crop_corpus
 from manyvoices.corpora.dataset import SourceParams
 from manyvoices.corpora.subset import write_left_out
+from manyvoices.corpora.watched import require_watched
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.sources import digest_of_sources
 
 
 def run(params: ParamsFile, track: str, name: str) -> None:
     source = params.get(f"{track}.crops.{name}", SourceParams)
+    require_watched(source.path)
     layout, code = Layout.of(params, track), digest_of_sources(params, "crop_mouths")
     kept = Kept(layout.resume / f"crop-{name}", code, Made)
     with whole_folder(layout.root / "mouths" / name) as folder:
