@@ -14,7 +14,8 @@ from safetensors.torch import load_file
 
 from tests.pipeline.ranked import OUT
 from tests.support import PROJECT, run
-from tests.training.launching import free_port, has_ended, started, wait_for
+from tests.tracking.server import free_port
+from tests.training.launching import has_ended, started, wait_for
 
 pytestmark = [
     pytest.mark.xdist_group("smoke"),

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.training.launching import free_port, started
+from tests.tracking.server import free_port
+from tests.training.launching import started
 
 RANK = """
 import os, sys, types, pathlib

@@ -3,6 +3,7 @@
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from manyvoices.training.lora import add_lora
 from manyvoices.training.params import ComputeParams, OptimiserParams, ScheduleParams
 from manyvoices.training.ranks import Ranks, is_writer
 from manyvoices.training.runner import Task, train
-from manyvoices.training.sampling import draws
+from manyvoices.training.sampling import dealt, draws
 from manyvoices.training.weights import save_learnt
 
 DECAY = 0.8
@@ -27,6 +28,7 @@ SCHEDULE = ScheduleParams(
     global_batch=12,
     ema_decay=DECAY,
 )
+SHORT = SCHEDULE.model_copy(update={"epochs": None, "steps": 3})
 
 
 class Packs:
@@ -96,6 +98,25 @@ SPOILERS = {
 }
 
 
+def with_branches():
+    """Each batch uses one of two weights of one shape, and every step uses both."""
+    task = new_task()
+    task.model["unused"] = nn.ParameterList([torch.zeros(8), torch.zeros(8)])
+    first_items = [
+        draw.items for draw in islice(dealt(SHORT, Packs.costs, 7, 0, Ranks()), 0, 12, 4)
+    ]
+
+    class Marked(Packs):
+        def collate(self, items):
+            return super().collate(items), tuple(item for item, _ in items) in first_items
+
+    def loss(batch):
+        return task.loss(batch[0] + task.model["unused"][int(batch[1])])
+
+    parts = {**task.parts, "unused": [task.model["unused"]]}
+    return replace(task, loss=loss, data=Marked(), parts=parts)
+
+
 def as_a_rank(folder, strategy):
     with suppress(ConnectionError):
         fit(new_task(before_batch=crash_after(9)), folder, strategy=strategy)
@@ -105,6 +126,8 @@ def as_a_rank(folder, strategy):
     if is_writer():
         save_learnt(task.model, folder / "model.safetensors")
         torch.save([trained.averaged, trained.curves], folder / "result.pt")
+    fit(task := with_branches(), folder / "branches", SHORT, strategy=strategy)
+    save_learnt(task.model, folder / f"branches-{Ranks.current().own}.safetensors")
     for what, spoil in SPOILERS.items():
         try:
             fit(with_a_bad_item(spoil), folder / what, strategy=strategy)

@@ -1,7 +1,6 @@
 """Ranks on loopback, and commands that a test interrupts."""
 
 import os
-import socket
 import sys
 import time
 from contextlib import contextmanager, suppress
@@ -10,13 +9,9 @@ from pathlib import Path
 import psutil
 
 from tests.support import run
+from tests.tracking.server import free_port
 
 LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo"}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def two_ranks():

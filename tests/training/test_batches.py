@@ -101,6 +101,17 @@ def test_two_interrupted_ranks_end_as_one_process_does(two_ranks, tmp_path, stra
     np.testing.assert_allclose(curves["loss"], expected.curves["loss"], atol=1e-5)
 
 
+@pytest.mark.slow
+@pytest.mark.xdist_group("two ranks")
+@pytest.mark.parametrize("strategy", ["ddp", "zero2"])
+def test_the_ranks_batches_may_use_different_weights(two_ranks, tmp_path, strategy):
+    fit(task := adapted.with_branches(), tmp_path, adapted.SHORT)
+    assert all(weight.any() for weight in task.model["unused"])
+    for rank in range(2):
+        weights = load_file(two_ranks / strategy / f"branches-{rank}.safetensors")
+        torch.testing.assert_close(weights, learnt(task.model), atol=1e-5, rtol=0)
+
+
 def refusal(what, folder):
     with pytest.raises(InputError) as caught:
         fit(adapted.with_a_bad_item(adapted.SPOILERS[what]), folder)

@@ -18,6 +18,7 @@ from manyvoices.formats.questions import read_questions
 from manyvoices.qa.llm_params import LlmGeneratorParams, LlmRewriterParams
 from manyvoices.stages.schema import Profile
 from manyvoices.tracking.store import local_store
+from manyvoices.training.ranks import launcher_of
 
 HOW_TO_GET = {
     "mcorec": "Sign the CHiME-9 MCoRec data agreement, then unpack this split's archives there.",
@@ -39,8 +40,9 @@ class Finding:
 
 
 def examine(profile: Profile) -> list[Finding]:
-    checks = (_corpora, _questions, _checkpoints, _endpoints, _packages, _device, _disk, _record)
-    return [finding for check in checks for finding in check(profile)]
+    inputs = (_corpora, _questions, _checkpoints, _endpoints)
+    machine = (_packages, _launcher, _device, _disk, _record)
+    return [finding for check in (*inputs, *machine) for finding in check(profile)]
 
 
 def _corpora(profile: Profile) -> Iterator[Finding]:
@@ -145,17 +147,19 @@ def _packages(profile: Profile) -> Iterator[Finding]:
     synthesises = profile.synthesise or profile.mlcslm.synthesise
     if synthesises and not all(map(importlib.util.find_spec, ("piper", "parselmouth"))):
         yield Finding("missing", "extra demo", "The demo corpus needs it. Run `make install`.")
-    compute = profile.compute
-    if (
-        compute.launcher
-        and compute.strategy == "zero2"
-        and not importlib.util.find_spec("deepspeed")
-    ):
-        yield Finding("missing", "extra deepspeed", "zero2 needs it (docs/training.md).")
     if _is_full_size(profile) and not importlib.util.find_spec("nemo"):
         yield Finding(
             "note", "extra nemo", "Without it, Parakeet's import is not checked against NeMo."
         )
+
+
+def _launcher(profile: Profile) -> Iterator[Finding]:
+    if not (launcher := launcher_of(profile.compute.launcher)):
+        return
+    if not shutil.which(launcher[0]):
+        yield Finding("missing", f"launcher {launcher[0]}", "It is not on PATH (docs/training.md).")
+    if profile.compute.strategy == "zero2" and not importlib.util.find_spec("deepspeed"):
+        yield Finding("missing", "extra deepspeed", "zero2 needs it (docs/training.md).")
 
 
 def _device(profile: Profile) -> Iterator[Finding]:

@@ -41,9 +41,16 @@ def is_writer() -> bool:
     return Ranks.current().own == 0
 
 
+def launcher_of(stated: Sequence[str]) -> Sequence[str]:
+    try:
+        return shlex.split(os.environ[LAUNCHER]) if LAUNCHER in os.environ else stated
+    except ValueError as error:
+        raise InputError(f"{LAUNCHER} is not a command ({error}). Mend or unset it.") from None
+
+
 def relaunch(stated: Sequence[str]) -> None:
     """If there is a launcher, it replaces this process, and runs the command once for each rank."""
-    if launcher := shlex.split(os.environ[LAUNCHER]) if LAUNCHER in os.environ else stated:
+    if launcher := launcher_of(stated):
         os.environ.setdefault("PET_SIGNALS_TO_HANDLE", PASSED_ON)
         try:
             os.execvp(launcher[0], [*launcher, "-m", "manyvoices", *sys.argv[1:]])
@@ -63,7 +70,7 @@ def gathered(value: T) -> list[T]:
 
     values = [value] * ranks.count
     try:
-        distributed.all_gather_object(values, value, _patient_group())
+        distributed.all_gather_object(values, value, host_group())
     except RuntimeError as error:
         raise InputError(
             f"Rank {ranks.own} lost touch with another, whose own error says why ({error}). "
@@ -73,7 +80,8 @@ def gathered(value: T) -> list[T]:
 
 
 @cache
-def _patient_group() -> Any:
+def host_group() -> Any:
+    """All ranks, for values that should stay off the GPUs."""
     from torch import distributed
 
     if not distributed.is_initialized():
