@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from manyvoices.core.errors import InputError
-from manyvoices.core.kept import Kept, keep_each
-from manyvoices.core.progress import in_threads, in_turn
+from manyvoices.core.kept import Kept
 from manyvoices.core.types import Segment
 from manyvoices.core.unfinished import sweep
-from manyvoices.stages.each import shares
+from manyvoices.stages.each import each, shares
 
 ROOT = Path("out/track/resume/stage")
 
@@ -30,7 +29,7 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def done_by_a_run(faults=None, key="key", pool=in_turn):
+def done_by_a_run(faults=None, key="key"):
     seen, kept = [], Kept(ROOT, key, Segment)
 
     def work(clip):
@@ -39,17 +38,15 @@ def done_by_a_run(faults=None, key="key", pool=in_turn):
             raise faults[clip.id]
         return Segment(clip.id, 0, clip.duration / 3, "ä\tb\n")
 
-    keep_each(kept, CLIPS, work, "Work", pool)
-    assert [kept[c.id] for c in CLIPS] == [
+    assert list(each(kept, CLIPS, work, "Work").values()) == [
         Segment(c.id, 0, c.duration / 3, "ä\tb\n") for c in CLIPS
     ]
     return seen
 
 
-@pytest.mark.parametrize("pool", [in_turn, in_threads])
-def test_bad_recordings_are_named_and_only_they_are_tried_again(pool):
+def test_bad_recordings_are_named_and_only_they_are_tried_again():
     with pytest.raises(InputError, match="failed for 2 of 5") as caught:
-        done_by_a_run({"clip 1": InputError("It is cut off."), "clip 3": MemoryError()}, pool=pool)
+        done_by_a_run({"clip 1": InputError("It is cut off."), "clip 3": MemoryError()})
     assert "clip 1 (10 s): It is cut off" in str(caught.value)
     assert "clip 3 (30 s): out of memory" in str(caught.value)
     assert done_by_a_run() == ["clip 1", "clip 3"]

@@ -5,16 +5,15 @@ import os
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from manyvoices.core.errors import InputError, is_disk_full, some_of
 from manyvoices.core.files import adapter, digest_of
 from manyvoices.core.memory import is_out_of_memory
-from manyvoices.core.progress import in_turn
 from manyvoices.core.unfinished import release, state_folder
 
 log = logging.getLogger(__name__)
@@ -39,13 +38,19 @@ R = TypeVar("R")
 
 class Kept(Generic[R]):
     """Results by name, in a folder under `root` that is named after `key`: all that determines
-    them. `shape` is a result's type, which pydantic must be able to store as JSON.
+    them. `shape` is a result's type, which pydantic must be able to store as JSON. `made_from`
+    gives, for a name, a digest of what determines that result alone; a change drops only that.
 
     Each process appends to a log of its own, so processes and nodes need no lock. A line is a
     checksum, a list of names, and their results. Only the names are held in memory.
     """
 
-    def __init__(self, root: Path, key: object, shape: type[R]) -> None:
+    def __init__(
+        self, root: Path, key: object, shape: type[R], made_from: Callable[[str], str] | None = None
+    ) -> None:
+        self._entry: Callable[[str], str] = (
+            cache(lambda name: f"{name} {made_from(name)}") if made_from else str
+        )
         self.folder = state_folder(root, digest_of([FORMAT, key]))  # work may add its own files
         self._results = adapter(list[shape])  # type: ignore[valid-type]
         self._log = self.folder / f"{uuid.uuid4().hex}.log"
@@ -55,10 +60,10 @@ class Kept(Generic[R]):
             self._index(file)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._places
+        return bool(self._places) and self._entry(name) in self._places  # a digest takes time
 
     def __getitem__(self, name: str) -> R:
-        file, offset, place = self._places[name]
+        file, offset, place = self._places[self._entry(name)]
         with file.open("rb") as lines:
             lines.seek(offset)
             results: list[R] = self._results.validate_json(lines.readline().split(b"\t")[2])
@@ -66,7 +71,8 @@ class Kept(Generic[R]):
 
     def add(self, results: Mapping[str, R]) -> None:
         """Keeps all of them or none."""
-        names = adapter(list[str]).dump_json(list(results))
+        entries = list(map(self._entry, results))
+        names = adapter(list[str]).dump_json(entries)
         body = b"%s\t%s\n" % (names, self._results.dump_json(list(results.values())))
         with self._log.open("ab") as lines:
             offset = lines.tell()
@@ -75,7 +81,7 @@ class Kept(Generic[R]):
                 lines.flush()
                 os.fsync(lines.fileno())
                 self._synced = time.monotonic()
-        self._places |= {name: (self._log, offset, place) for place, name in enumerate(results)}
+        self._places |= {name: (self._log, offset, place) for place, name in enumerate(entries)}
 
     def release(self) -> None:
         """Call once the output is written."""
@@ -144,21 +150,3 @@ def require_none(failures: Sequence[Failure], total: int, label: str) -> None:
             f"{label} failed for {len(failures)} of {total}:{named}\n"
             "The rest are kept, so the next run tries only what is left."
         )
-
-
-Pool = Callable[[Callable[[T], R | Failure], Sequence[T], str], Iterator[R | Failure]]
-
-
-def keep_each(
-    kept: Kept[R],
-    items: Sequence[T],
-    work: Callable[[T], R],
-    label: str,
-    pool: Pool[T, R] = in_turn,
-) -> None:
-    """Afterwards `kept` has every item's result under its id. Bad items are named in one error,
-    once all others are done. `pool` may be `in_threads` or `in_processes`."""
-    left, failures = waiting(kept, items, label), []
-    for item, outcome in zip(left, pool(partial(attempt, work), left, label), strict=True):
-        failures += settle(kept, {item.id: outcome})
-    require_none(failures, len(items), label)

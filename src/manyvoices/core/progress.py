@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import islice
 from typing import TypeVar, cast
 
@@ -35,26 +35,12 @@ def process_pool(workers: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), die_with_parent)
 
 
-def in_turn(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
-    return map(work, progress(items, label))
-
-
 def in_threads(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
     """Results in order, with few in flight. For work that releases the GIL, such as codecs."""
-    return _in_pool(ThreadPoolExecutor, work, items, label)
 
-
-def in_processes(work: Callable[[T], R], items: Sequence[T], label: str) -> Iterator[R]:
-    """The same for work that holds the GIL, and whose results are cheap to copy."""
-    return _in_pool(process_pool, work, items, label)
-
-
-def _in_pool(
-    kind: Callable[[int], Executor], work: Callable[[T], R], items: Sequence[T], label: str
-) -> Iterator[R]:
     def results() -> Iterator[R]:
         waiting = iter(items)
-        with kind(cores()) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             running = [pool.submit(work, item) for item in islice(waiting, 2 * cores())]
             while running:
                 yield running.pop(0).result()

@@ -17,6 +17,7 @@ from manyvoices.quality.lineage import Lineage
 from manyvoices.stages.each import each_group
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.longform_params import DecodingParams
+from manyvoices.stages.recording_digests import recording_digests
 from manyvoices.stages.sources import digest_of_sources
 from manyvoices.training.params import ComputeParams
 from manyvoices.training.ranks import is_writer
@@ -34,8 +35,8 @@ def run(params: ParamsFile, name: str) -> None:
     model = layout.models / decoding.folder
     Lineage.read(model).require_unseen(dev, decoding.model)
 
-    key = [digest_of_sources(params, "longform_decode", model), settings, dev.summary.digest]
-    kept = Kept(layout.resume / f"decode-{name}", key, Transcription)
+    key = [digest_of_sources(params, "longform_decode", model), settings]
+    kept = Kept(layout.resume / f"decode-{name}", key, Transcription, recording_digests(dev))
     transcriber = Transcriber.load(model, settings, params.get("compute", ComputeParams).device)
     done = transcribe_each(kept, transcriber, dev.recordings, f"Decoding {name}")
     if is_writer():

@@ -14,6 +14,7 @@ from manyvoices.quality.lineage import Lineage
 from manyvoices.stages.each import each
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.mcorec_params import DecodingParams
+from manyvoices.stages.recording_digests import recording_digests
 from manyvoices.stages.sources import digest_of_sources
 from manyvoices.training.device import pick_device
 from manyvoices.training.params import ComputeParams
@@ -31,8 +32,8 @@ def run(params: ParamsFile, name: str) -> None:
     settings = params.get(f"mcorec.decode.{decoding.decode}", DecodeParams)
     recogniser = Recogniser(model, tokenizer, settings)
     sources = digest_of_sources(params, "mcorec_decode", layout.models / decoding.model)
-    key = [sources, settings, dev.summary.digest]
-    kept = Kept(layout.resume / f"decode-{name}", key, Recognition)
+    key = [sources, settings]
+    kept = Kept(layout.resume / f"decode-{name}", key, Recognition, recording_digests(dev))
     work = partial(recogniser.recognition, media=dev.media)
     done = each(kept, dev.recordings, work, f"Decoding {name}")
     if is_writer():

@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from manyvoices.core.clock import to_samples
-from manyvoices.core.files import read_json
+from manyvoices.core.files import digest_of, read_json
 from manyvoices.core.kept import Kept
 from manyvoices.core.params import ParamsFile
 from manyvoices.core.questions import Answer, Question
@@ -23,6 +23,7 @@ from manyvoices.stages.each import each
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.qa_dev import dev_dataset, dev_questions
 from manyvoices.stages.qa_params import ENCODINGS, TRACK
+from manyvoices.stages.recording_digests import recording_digests
 from manyvoices.stages.sources import digest_of_sources
 from manyvoices.training.params import ComputeParams
 from manyvoices.training.ranks import is_writer
@@ -51,8 +52,13 @@ def answer_dev(
 
     stage = "qa_silence" if silence else "qa_answer"
     sources = digest_of_sources(params, stage, layout.models / model)
-    key = [sources, asked, dev.summary.digest, settings, silence]
-    kept = Kept(layout.resume / f"{section}-{name}", key, dict[str, Answer])
+    heard = recording_digests(dev)
+    kept = Kept(
+        layout.resume / f"{section}-{name}",
+        [sources, settings, silence],
+        dict[str, Answer],
+        lambda one: digest_of([heard(one), asked[one]]),
+    )
     answered: list[Question] = []
 
     def work(recording: Recording) -> dict[str, Answer]:
