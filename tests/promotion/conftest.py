@@ -53,6 +53,6 @@ def clone(built, tmp_path, monkeypatch):
         yield clone
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def home(clone):
     return clone()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import mlflow
+import pytest
 import torch
 import yaml
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
@@ -24,6 +25,7 @@ from manyvoices.training.history import Phase, read_history, write_history
 from tests import support
 from tests.tracking.scores import result_of
 
+MARKS = [pytest.mark.slow, pytest.mark.xdist_group("promotion"), pytest.mark.usefixtures("home")]
 OUT, METRIC = Path("out/mcorec"), "joint_error_cleaned"
 SPLITS = {"train": [0], "dev": [1, 2], "eval": [3, 4]}
 ERRORS = {"good": (10, 12), "poor": (30, 33)}

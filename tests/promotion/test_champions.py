@@ -16,10 +16,9 @@ from manyvoices.tracking.store import connect, database_uri
 from tests import support
 from tests.promotion import small
 
-pytestmark = pytest.mark.xdist_group("promotion")
+pytestmark = small.MARKS
 
 
-@pytest.mark.slow
 def test_champions_that_are_no_longer_outputs_come_back_in_a_clone(
     built, home, tmp_path, monkeypatch
 ):
@@ -53,7 +52,6 @@ def test_champions_that_are_no_longer_outputs_come_back_in_a_clone(
     assert small.ablation("champion") == "good"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("fate", ["is missing", "has changed"])
 def test_a_champion_that_cannot_be_restored_is_never_replaced(clone, caplog, fate):
     clone(store=False)
@@ -74,10 +72,7 @@ def test_a_champion_that_cannot_be_restored_is_never_replaced(clone, caplog, fat
         promote(ParamsFile(), "mcorec")
 
 
-@pytest.mark.slow
-def test_an_old_checkout_or_an_experiment_leaves_a_shared_champion_alone(
-    home, clone, monkeypatch, caplog
-):
+def test_an_old_checkout_leaves_a_shared_champion_alone(home, clone, monkeypatch, caplog):
     old = clone()
     monkeypatch.setenv("MLFLOW_TRACKING_URI", database_uri(home / "mlruns"))
     monkeypatch.chdir(home)
@@ -91,10 +86,6 @@ def test_an_old_checkout_or_an_experiment_leaves_a_shared_champion_alone(
     assert small.ablation("champion") == "poor"
 
     connect().delete_registered_model_alias("mcorec", "champion")
-    monkeypatch.setenv("DVC_ROOT", str(home))
-    small.record()
-    assert small.ablation("champion") is None
-    monkeypatch.delenv("DVC_ROOT")
     small.record()
     assert small.ablation("champion") is None
     monkeypatch.chdir(home)
@@ -102,7 +93,16 @@ def test_an_old_checkout_or_an_experiment_leaves_a_shared_champion_alone(
     assert small.ablation("champion") == "poor"
 
 
-@pytest.mark.slow
+def test_a_temporary_experiment_logs_its_runs_and_leaves_the_registry_alone(
+    home, clone, monkeypatch
+):
+    monkeypatch.chdir(clone(store=False).rename(home / ".dvc/experiment"))
+    monkeypatch.setenv("DVC_ROOT", str(home))
+    small.score("poor", (1, 1))
+    assert connect().get_run(small.record()["poor"]).data.metrics["wer"] == 0.01
+    assert (len(small.versions()), small.ablation("candidate")) == (1, "good")
+
+
 def test_a_promotion_that_was_cut_short_is_finished_by_the_pipeline(monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt

@@ -9,12 +9,12 @@ from manyvoices.cli import app
 from manyvoices.core.errors import InputError
 from manyvoices.core.params import ParamsFile
 from manyvoices.stages.promotion import RefusedError, promote, roll_back
-from manyvoices.tracking.promotions import Promotion, read_promotions, reigns
+from manyvoices.tracking.promotions import read_promotions
 from manyvoices.tracking.store import connect
 from tests import support
 from tests.promotion import small
 
-pytestmark = pytest.mark.xdist_group("promotion")
+pytestmark = small.MARKS
 
 
 def refused(*arguments, **options):
@@ -47,13 +47,11 @@ def test_a_worse_model_needs_a_reason_which_is_recorded_and_can_be_rolled_back()
     assert "no earlier champion" in str(command("--rollback").exception)
 
 
-@pytest.mark.slow
 def test_promoting_the_champion_changes_nothing():
     assert promote(ParamsFile(), "mcorec").outcome == "unchanged"
     assert len(read_promotions("mcorec")) == 1
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
@@ -68,7 +66,6 @@ def test_a_better_figure_from_another_yardstick_is_refused(change, cause):
     assert cause in refused()
 
 
-@pytest.mark.slow
 def test_another_metric_or_a_missing_score_is_refused():
     small.score("poor", (1, 1))
     run_ids = small.record()
@@ -79,7 +76,6 @@ def test_another_metric_or_a_missing_score_is_refused():
     assert "It has no dev joint_error_cleaned" in refused()
 
 
-@pytest.mark.slow
 def test_a_champion_is_compared_by_its_score_on_todays_data():
     for name, errors in (("good", (50, 50)), ("poor", (40, 40))):
         small.score(name, errors, split_digest="b" * 32)
@@ -97,7 +93,6 @@ def test_no_reason_overrides_a_leak():
     assert "was trained on session_9 of eval" in refused(reason="trust me")
 
 
-@pytest.mark.slow
 def test_the_whole_leak_guard_runs_where_the_training_data_is_at_hand():
     shutil.copytree("eval/session_3", "eval/session_0")
     shutil.rmtree(small.OUT / "data/eval")
@@ -105,7 +100,6 @@ def test_the_whole_leak_guard_runs_where_the_training_data_is_at_hand():
     assert "train/session_0 has the name of eval/session_0" in refused(reason="trust me")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "cause"),
     [
@@ -119,7 +113,6 @@ def test_no_reason_overrides_a_model_whose_files_are_gone(file, cause):
     assert cause in refused(reason="trust me")
 
 
-@pytest.mark.slow
 def test_weights_that_are_newer_than_their_score_are_not_registered():
     shutil.copy(small.OUT / "models/good/model.safetensors", small.OUT / "models/poor")
     with pytest.raises(InputError, match="not all up to date"):
@@ -132,7 +125,6 @@ def test_an_unknown_name_lists_the_known_ones():
         promote(ParamsFile(), "mcorec", "x' or name like '%")
 
 
-@pytest.mark.slow
 def test_an_alias_that_was_set_by_hand_stays_and_is_named(caplog):
     refused("poor")
     connect().set_registered_model_alias("mcorec", "champion", "2")
@@ -141,18 +133,6 @@ def test_an_alias_that_was_set_by_hand_stays_and_is_named(caplog):
     assert "outside manyvoices" in caplog.text
     with pytest.raises(InputError, match="outside manyvoices"):
         roll_back(ParamsFile(), "mcorec")
-
-
-def test_rolling_back_goes_through_the_champions_in_turn():
-    def champions(*steps):
-        promotions = [
-            Promotion("rollback" if step[0] == "-" else "promote", step[-1], "", {}, "", 0, "")
-            for step in steps
-        ]
-        return "".join(one.content for one in reigns(promotions))
-
-    assert champions("a", "b", "c", "-b") == "ab"
-    assert champions("a", "b", "c", "-b", "-a") == "a"
-    assert champions("a", "b", "a", "-b") == "ab"
-    assert champions("a", "b", "-a", "c") == "ac"
-    assert champions("a", "b", "b") == "ab"
+    with pytest.raises(RefusedError, match="worse than the champion"):
+        promote(ParamsFile(), "mcorec", "2")
+    assert len(promote(ParamsFile(), "mcorec", "2", reason="a test").objections) == 1

@@ -14,7 +14,7 @@ from manyvoices.tracking.store import connect, experiment_id
 from tests import support
 from tests.promotion import small
 
-pytestmark = pytest.mark.xdist_group("promotion")
+pytestmark = small.MARKS
 
 
 def test_a_version_is_tied_to_its_run_commit_data_and_figures():
@@ -30,7 +30,6 @@ def test_a_version_is_tied_to_its_run_commit_data_and_figures():
     assert {m.key: m.value for m in client.get_logged_model(output.model_id).metrics}["wer"] == 0.11
 
 
-@pytest.mark.slow
 def test_only_other_weights_or_settings_make_another_version():
     first = small.version("candidate")
     small.score("good", (8, 8))
@@ -45,7 +44,6 @@ def test_only_other_weights_or_settings_make_another_version():
     assert "MLFLOW_TRACKING_URI" not in os.environ  # or this process's next project would use it
 
 
-@pytest.mark.slow
 def test_a_version_of_release_0_2_is_recognised_and_its_score_is_read_from_its_run(clone):
     client, old = connect(), small.version("candidate")
     for name in old.tags.keys() - {"profile", "weights", "ablation"}:
@@ -57,7 +55,6 @@ def test_a_version_of_release_0_2_is_recognised_and_its_score_is_read_from_its_r
     assert [one.version for one in small.versions()] == [old.version]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [("good", "twin"), ("twin", "good")])
 def test_a_tie_does_not_go_by_order(order):
     small.score("twin", small.ERRORS["good"], "good", cues={"pause_seconds": 2})
@@ -66,14 +63,12 @@ def test_a_tie_does_not_go_by_order(order):
     assert small.ablation("candidate") == "good"
 
 
-@pytest.mark.slow
 def test_a_tie_goes_to_the_one_with_more_merit():
     small.score("twin", small.ERRORS["good"], "good", cues={"pause_seconds": 2})
     small.record(merit=lambda result: {"good": 0.9, "twin": 1}[result.ablation])
     assert small.ablation("candidate") == "twin"
 
 
-@pytest.mark.slow
 def test_a_model_that_does_not_load_is_not_registered():
     small.score("poor", (1, 1))
     (small.OUT / "models/poor/model.safetensors").write_bytes(b"cut short")
@@ -86,7 +81,6 @@ class Killed(BaseException):
     """No `except Exception` tidies up after it."""
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "step",
     [

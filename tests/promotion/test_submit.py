@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -7,16 +8,13 @@ import pytest
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.questions import Answer
-from manyvoices.core.types import Hypothesis, Recording, Segment
-from manyvoices.longform.report import Report, Transcription
-from manyvoices.stages.entries import LongformEntry, QaEntry, Split
+from manyvoices.core.types import Hypothesis
 from manyvoices.stages.submission import submit
 from manyvoices.systems.mcorec import McorecSystem
 from manyvoices.tracking.store import connect
 from tests.promotion import small
 
-pytestmark = pytest.mark.xdist_group("promotion")
+pytestmark = small.MARKS
 
 OUT = Path("entry/mine.zip")
 WHY = "The scores of these models are made up."
@@ -60,7 +58,6 @@ def test_a_figure_that_is_not_mlflows_stops_before_eval_and_a_crash_loses_nothin
     assert heard[2:] == ["session_3", "session_4", "session_3"]
 
 
-@pytest.mark.slow
 def test_the_zip_has_every_speaker_of_every_recording_even_an_excluded_one():
     datasets = ParamsFile().tree["mcorec"]["datasets"]
     datasets["eval"] |= {"exclude": ["session_3"], "subset": 0.5}
@@ -85,8 +82,8 @@ def test_a_missing_speaker_stops_the_file_from_appearing(heard):
     assert not list(OUT.parent.iterdir())
 
 
-@pytest.mark.slow
-def test_a_file_is_replaced_only_by_force(heard):
+def test_a_file_is_replaced_only_by_force_and_needs_no_commit(heard):
+    shutil.rmtree(".git")
     OUT.parent.mkdir()
     OUT.write_text("mine")
     with pytest.raises(InputError, match="add --force"):
@@ -103,37 +100,3 @@ def test_without_a_champion_it_says_to_promote():
     client.delete_registered_model_tag("mcorec", "promotion")
     with pytest.raises(InputError, match="manyvoices promote mcorec"):
         submitted()
-
-
-def test_an_stm_has_every_recording_normalised_and_split_as_the_challenge_counts():
-    Path("params.yaml").write_text("longform: {normaliser: mlcslm-2025}")
-    said = {"Japanese_1": "はい\u3002", "French_1": "Oui, merci.", "French_2": None}
-    split = Split("eval", [Recording(name, 2, (), ()) for name in said])
-    answers = {
-        name: Transcription((Segment("spk_0", 0, 1, text),) if text else (), Report())
-        for name, text in said.items()
-    }
-    entry, file = LongformEntry(ParamsFile(), ""), Path("hyp.stm")
-    entry.write(file, split, answers)
-    texts = {name: segment.text for name, [segment] in entry.read(file, split).items()}
-    assert texts == {"Japanese_1": "は い", "French_1": "oui merci", "French_2": ""}
-    assert entry.notes[0].endswith("French_2")
-    with pytest.raises(InputError, match="lacks Thai_1"):
-        entry.read(file, Split("eval", [*split.recordings, Recording("Thai_1", 2, (), ())]))
-
-
-@pytest.mark.parametrize(("name", "letter"), [("dev", "?"), ("eval", "A")])
-def test_every_question_has_a_line_and_on_eval_a_letter(name, letter):
-    Path("params.yaml").write_text("qa: {questions: {dev: q.jsonl, eval: q.jsonl}}")
-    asked = [{"session_id": s, "question_stem": "Who?", "options": ["I", "You"]} for s in "xyx"]
-    Path("q.jsonl").write_text("\n".join(map(json.dumps, asked)))
-    entry, file = QaEntry(ParamsFile(), ""), Path("hyp.txt")
-    split = Split(name, [Recording(one, 2, (), ()) for one in "xy"])
-    entry.write(file, split, {"x": [Answer(1), Answer(None)], "y": [Answer(0)]})
-    assert file.read_text() == f"x Q001 B\ny Q001 A\nx Q002 {letter}\n"
-    assert len(entry.read(file, split)) == 3
-    file.write_text("x Q001 C\ny Q001 A\nx Q002 A\n")
-    with pytest.raises(InputError, match="x Q001 with none of its options"):
-        entry.read(file, split)
-    with pytest.raises(InputError, match="asks about 'y'"):
-        entry.inputs(Split(name, split.recordings[:1]))

@@ -95,6 +95,7 @@ def test_a_language_model_may_write_and_rewrite_instead(params):
     questions = Pool.read(QA / "pools/matched").questions
     assert {one.language for one in questions} == {"en", "de"}
     assert {one.origin[0] for one in questions} == {"llm:scripted"}
+    assert Pool.read(QA / "pools/matched").lineage.external == ["scripted"]
     assert all(one.options[one.answer].startswith("Ann") for one in questions)
 
 

@@ -164,6 +164,19 @@ def test_an_interrupted_record_leaves_nothing_running(client, unfollowed, monkey
     assert curve(client, run_id) == CURVE
 
 
+def test_an_interrupted_mending_is_finished_too(client, monkeypatch):
+    def die(*_, **__):
+        raise KilledError
+
+    for call in ("log_inputs", "delete_run"):
+        with monkeypatch.context() as patch:
+            patch.setattr(client, call, die)
+            with pytest.raises(KilledError):
+                record(client, [], "best")
+    record(client, [], "best")
+    assert table(client) == [("best", "FINISHED")]
+
+
 def test_a_repeat_with_another_seed_leaves_no_row(client, unfollowed):
     Path("params.yaml").write_text(Path("params.yaml").read_text() + "repeat: true\nseed: 7\n")
 
@@ -177,6 +190,7 @@ def test_a_repeat_with_another_seed_leaves_no_row(client, unfollowed):
     assert table(client) == []
 
 
+@pytest.mark.slow
 def test_a_failure_in_a_temporary_workspace_is_kept_without_any_key(client, home, monkeypatch):
     keys = {"HOUSE": "sesame", "HF_TOKEN": "hf_planted_token", "PROXY": "http://me:hunter2@host"}
     scratch = home / ".dvc/tmp/exps/one"

@@ -48,6 +48,7 @@ def test_a_copied_store_keeps_its_files_and_leaves_the_original_alone(home, monk
         assert not any(home.as_uri() in line or str(home) in line for line in stored.iterdump())
 
 
+@pytest.mark.slow
 def test_plain_mlflow_finds_the_champion_in_a_renamed_folder(home):
     run_id = with_a_champion(connect())
     renamed = home.rename(home.with_name("renamed"))

@@ -27,7 +27,7 @@ from manyvoices.tracking.promotions import (
 from manyvoices.tracking.registry import CHAMPION, IDENTITY_TAG, IN_MODEL
 from manyvoices.tracking.results import Result
 from manyvoices.tracking.runs import record_run
-from manyvoices.tracking.store import experiment_id, project_root
+from manyvoices.tracking.store import experiment_id
 from manyvoices.tracking.version_scores import LATEST_TAG, attach_score
 from manyvoices.training.history import read_history
 
@@ -57,7 +57,7 @@ def origin(client: "MlflowClient", run_id: str, lineage: Lineage) -> dict[str, s
     tags = {
         "commit": of_run.get(COMMIT),
         "uncommitted_changes": of_run.get("uncommitted_changes"),
-        "started_from": ", ".join(lineage.external),
+        "external_models": ", ".join(lineage.external),
         **{f"trained_on.{name}": digest for name, digest in lineage.datasets.items()},
     }
     return {name: value for name, value in tags.items() if value}
@@ -65,8 +65,6 @@ def origin(client: "MlflowClient", run_id: str, lineage: Lineage) -> dict[str, s
 
 def catch_up(client: "MlflowClient", track: str) -> None:
     """For the pipeline, which goes on whatever becomes of the champion."""
-    if project_root() != Path.cwd():
-        return  # the throwaway copy of a queued or temporary experiment
     for earlier in reigns(read_promotions(track))[-2:-1]:
         try:
             restored(client, track, earlier)

@@ -87,15 +87,18 @@ def promote(
     before = champions.standing(client, track)
     chosen = _chosen(params, client, track, str(version or CANDIDATE))
     is_champion = before.champion is not None and before.champion.version == chosen.version
-    with _examined(params, client, chosen, before, today, reason, device) as (
+    rival = (
+        _last_promoted(client, track) if is_champion and before.cause == "set by hand" else before
+    )
+    with _examined(params, client, chosen, rival, today, reason, device) as (
         decision,
         model,
         score,
     ):
         if is_champion and before.promotion and kept_folder(track, before.promotion.files).exists():
             return replace(decision, outcome="unchanged", objections=[], reason=None)
-        if before.fault and not (is_champion and before.cause == "set by hand"):
-            decision = replace(decision, objections=[before.fault, *decision.objections])
+        if rival.fault:
+            decision = replace(decision, objections=[rival.fault, *decision.objections])
         if decision.objections and not decision.reason:
             raise RefusedError(replace(decision, outcome="refused"))
         tags = champions.origin(client, str(chosen.run_id), Lineage.read(model / IN_MODEL))
@@ -125,6 +128,16 @@ def roll_back(
         decision = replace(decision, outcome="rolled back", objections=[])
     _record(client, chosen, before, "rollback", earlier[-2].files, earlier[-2].tags, decision)
     return decision
+
+
+def _last_promoted(client: "MlflowClient", track: str) -> Standing:
+    """What a champion that was set by hand must stand up to."""
+    if not (promotions := read_promotions(track)):
+        return Standing(None, None)
+    try:
+        return Standing(champions.restored(client, track, promotions[-1]), promotions[-1])
+    except InputError as error:
+        return Standing(None, None, f"The last promoted champion is lost. {error}", "lost")
 
 
 def _chosen(params: ParamsFile, client: "MlflowClient", track: str, wanted: str) -> "ModelVersion":

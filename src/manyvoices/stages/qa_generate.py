@@ -14,7 +14,7 @@ from manyvoices.quality.lineage import Lineage
 from manyvoices.simulation.sets import TrainingSet
 from manyvoices.stages.layout import Layout
 from manyvoices.stages.mlcslm_params import CORPUS, PART
-from manyvoices.stages.qa_pools import Pools
+from manyvoices.stages.qa_pools import Pools, with_llm
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -39,7 +39,8 @@ def run(params: ParamsFile, name: str) -> None:
     measures = {f"category.{category}": float(categories[category]) for category in CATEGORIES}
     step = Step("generated", len(questions), len(questions), dropped, measures)
     languages = {subject.recording.id: subject.language for subject in subjects}
-    pools.store(name, Pool(questions, (step,), languages, Lineage.read(source.folder)))
+    lineage = with_llm(Lineage.read(source.folder), params, f"qa.generators.{settings.generator}")
+    pools.store(name, Pool(questions, (step,), languages, lineage))
 
 
 def _generator(params: ParamsFile, settings: GeneratedParams) -> Generator:

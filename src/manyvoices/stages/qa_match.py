@@ -15,7 +15,7 @@ from manyvoices.qa.pool_params import MatchedParams
 from manyvoices.qa.pool_suites import matching_suites
 from manyvoices.qa.shortcuts import by_length
 from manyvoices.qa.wordings import WordingRewriter
-from manyvoices.stages.qa_pools import Pools
+from manyvoices.stages.qa_pools import Pools, with_llm
 
 
 def run(params: ParamsFile, name: str) -> None:
@@ -23,7 +23,8 @@ def run(params: ParamsFile, name: str) -> None:
     pool = Pool.read(pools.folder(settings.pool))
     target = Distribution.of(pools.evaluation, lambda one: language_of(one) or pools.files.language)
     matcher = Matcher(pool, target, pools.held_out, settings, params.get("seed", int))
-    questions = matcher.matched(_rewriter(params, f"qa.rewriters.{settings.rewriter}"))
+    rewriter = f"qa.rewriters.{settings.rewriter}"
+    questions = matcher.matched(_rewriter(params, rewriter))
 
     spoken = pool.languages.__getitem__
     compared = {
@@ -39,7 +40,8 @@ def run(params: ParamsFile, name: str) -> None:
     if added := matcher.added:
         measures |= {f"shortcut.{way}_added": gain for way, gain in by_length(added).items()}
     step = Step("matched", len(questions), len(added), dict(matcher.rejected), measures)
-    matched = replace(pool, questions=questions, funnel=(*pool.funnel, step))
+    lineage = with_llm(pool.lineage, params, rewriter)
+    matched = replace(pool, questions=questions, funnel=(*pool.funnel, step), lineage=lineage)
     pools.store(name, matched, matching_suites(questions, added))
     _plot(pools.layout.root / "plots" / name, compared)
 

@@ -13,6 +13,7 @@ from manyvoices.qa.pool import Pool, Step
 from manyvoices.qa.pool_params import HeldOutParams
 from manyvoices.qa.pool_suites import question_suite
 from manyvoices.qa.shortcuts import shortcuts
+from manyvoices.quality.lineage import Lineage
 from manyvoices.quality.suites import Suite, run_suites
 from manyvoices.stages.layout import Layout
 
@@ -42,6 +43,13 @@ class Pools:
             write_json(folder / "checks.json", outcomes)
         write_json(self.layout.root / "funnels" / f"{name}.json", pool.metrics)
         print(" > ".join(f"{step.name} {step.questions}" for step in pool.funnel))
+
+
+def with_llm(lineage: Lineage, params: ParamsFile, key: str) -> Lineage:
+    """A submission must name the LLM, if the generator or rewriter at `key` is one."""
+    if params.get(f"{key}.kind", str) != "llm":
+        return lineage
+    return Lineage.joined([lineage, Lineage(external=[params.get(f"{key}.llm.model", str)])])
 
 
 def _with_shortcuts(pool: Pool) -> tuple[Step, ...]:

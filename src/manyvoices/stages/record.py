@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from manyvoices.core.files import digest_of, read_json, whole
+from manyvoices.core.files import clear_drafts, digest_of, read_json, whole
 from manyvoices.core.params import ParamsFile, read_yaml
 from manyvoices.core.unfinished import DVC_LOCK
 from manyvoices.quality.lineage import Lineage
@@ -76,6 +76,7 @@ def _claim_to_live_run(result: Result) -> tuple[bool, bool]:
 def _write_loss_curves(file: Path, histories: Mapping[str, Sequence[Phase]]) -> None:
     """For `dvc plots`. A phase that several models share is drawn once."""
     phases = {digest_of(phase): phase for history in histories.values() for phase in history}
+    clear_drafts(file)
     with whole(file) as draft, draft.open("w", encoding="utf-8", newline="") as text:
         rows = csv.writer(text)
         rows.writerow(["model", "phase", "step", "loss"])

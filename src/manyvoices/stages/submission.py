@@ -134,7 +134,7 @@ def submit(
             decoded_by={
                 "release": metadata.version("manyvoices"),
                 "commit": now.get(champions.COMMIT),
-                "uncommitted_changes": now["uncommitted_changes"],
+                "uncommitted_changes": now.get("uncommitted_changes"),
             },
             promotion=standing.promotion,
             trained_on=lineage.datasets,

@@ -88,10 +88,11 @@ def record_run(
 def mend_interrupted(client: MlflowClient, track: str) -> None:
     """Close the runs that a kill left open, and delete those that it left half-written here."""
     with alone_in(journal_folder()):
-        for run in client.search_runs([experiment_id(client, track)], "status = 'RUNNING'"):
+        for run in client.search_runs([experiment_id(client, track)], "status != 'FINISHED'"):
             tags, run_id = run.data.tags, run.info.run_id
-            if CONTENT_TAG in tags:  # 0.2.0 named no writer, and set this tag first
-                client.set_terminated(run_id, "FINISHED" if WRITER_TAG in tags else "KILLED")
+            if CONTENT_TAG in tags:
+                if run.info.status == "RUNNING":  # 0.2.0 named no writer, and set that tag first
+                    client.set_terminated(run_id, "FINISHED" if WRITER_TAG in tags else "KILLED")
             elif tags.get(WRITER_TAG) == _writer():
                 client.set_terminated(run_id, "KILLED")
                 client.delete_run(run_id)

@@ -171,6 +171,7 @@ def _require_answer(address: str) -> None:
     from mlflow.utils.rest_utils import http_request
 
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # MLflow's 7 take four minutes
+    os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # it would break `--json`
     try:
         status = http_request(
             get_default_host_creds(address),
