@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from benchmarks.conversations import Conversations
-from benchmarks.measure import measure
+from benchmarks.measure import measure, require_agreement
 from manyvoices.longform.vibevoice.passes import LORA_TARGETS, example_loss
 from manyvoices.training.lora import add_lora
 
@@ -47,10 +47,8 @@ def run(device: torch.device) -> dict[str, Any]:
 
     ours = measure(lambda: step("ours"), device, repeats=2)
     peer = measure(lambda: step("peer"), device, repeats=2)
-    pairs = zip(results["ours"], results["peer"], strict=True)
-    difference = max(float((mine - theirs).norm() / theirs.norm()) for mine, theirs in pairs)
-    if not difference < (5e-2 if device.type == "cuda" else 2e-3):
-        raise SystemExit(f"The loss or its gradients differ from the peer's by {difference:.1e}.")
+    tolerance = 5e-2 if device.type == "cuda" else 2e-3
+    difference = require_agreement(results["ours"], results["peer"], tolerance)
     return {
         "speedup": peer.seconds / ours.seconds,
         "memory_ratio": ours.peak_mb / peer.peak_mb,

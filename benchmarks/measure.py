@@ -4,7 +4,7 @@ import platform
 import statistics
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import psutil
@@ -40,6 +40,17 @@ def measure(work: Callable[[], object], device: torch.device, repeats: int) -> C
         torch.get_device_module(device).synchronize()
         times.append(time.perf_counter() - start)
     return Cost(statistics.median(times), peak / 1e6)
+
+
+def require_agreement(
+    ours: Iterable[torch.Tensor], peer: Iterable[torch.Tensor], tolerance: float
+) -> float:
+    """The largest relative difference between two sides' losses and gradients."""
+    pairs = zip(ours, peer, strict=True)
+    difference = max(float((mine - theirs).norm() / theirs.norm()) for mine, theirs in pairs)
+    if not difference < tolerance:
+        raise SystemExit(f"The loss or its gradients differ from the peer's by {difference:.1e}.")
+    return difference
 
 
 def _peak_resident(work: Callable[[], object]) -> int:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers.loss.loss_tdt import tdt_loss as stock_tdt_loss
 
-from benchmarks.measure import measure
+from benchmarks.measure import measure, require_agreement
 from manyvoices.avasr.tdt_loss import tdt_loss
 
 VOCABULARY, WIDTH, DURATIONS, SIGMA = 1025, 640, [0, 1, 2, 3, 4], 0.02
@@ -53,10 +53,8 @@ def run(device: torch.device) -> dict[str, Any]:
     problem, results = Problem(batch, 625, 180, device), {}
     ours = measure(lambda: results.update(ours=problem.ours()), device, repeats=5)
     peer = measure(lambda: results.update(peer=problem.peer()), device, repeats=2)
-    pairs = zip(results["ours"], results["peer"], strict=True)
-    difference = max(float((mine - theirs).norm() / theirs.norm()) for mine, theirs in pairs)
-    if not difference < (2e-2 if device.type == "cuda" else 2e-3):
-        raise SystemExit(f"The loss or its gradients differ from the peer's by {difference:.1e}.")
+    tolerance = 2e-2 if device.type == "cuda" else 2e-3
+    difference = require_agreement(results["ours"], results["peer"], tolerance)
     return {
         "speedup": peer.seconds / ours.seconds,
         "memory_ratio": ours.peak_mb / peer.peak_mb,

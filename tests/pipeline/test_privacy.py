@@ -29,7 +29,7 @@ def test_a_planted_key_is_in_no_file_or_log(own_project):
     file = own_project / "params.yaml"
     tree = yaml.safe_load(file.read_text())
     track = tree["mcorec"]
-    track["judgements"]["reference"]["llm"] = ["active-pairs"]
+    track["judgements"]["reference"]["llm"] = ["all-pairs"]
     track["groupings"]["asked"] = {"method": "pairwise", "judge": "llm", "min_similarity": 0.5}
     track["ablations"]["asked"] = {
         "decoding": "system2",

@@ -169,7 +169,7 @@ def inside(folder: Path, relative: str, source: Path) -> Path:
         return folder / cleaned
     # macOS stores an accented letter in a file's name as two characters.
     forms = (unicodedata.normalize(form, str(cleaned)) for form in ("NFC", "NFD"))
-    spellings = [folder / name for name in (cleaned, *forms)]
+    spellings = [folder / name for name in (str(cleaned), *forms)]
     return next(filter(os.path.exists, spellings), spellings[0])
 
 

@@ -8,15 +8,17 @@ import os
 import shutil
 from pathlib import Path
 
+from manyvoices.core.project import is_throwaway_copy, project_root
+
 FINISHED = "finished"
 DVC_LOCK = Path("dvc.lock")
 
 
 def state_folder(root: Path, key: str) -> Path:
     """`root` is one stage's, under `Layout.resume`. `key` is a digest of all that it reads."""
-    if project := _project_of_experiment():
+    if is_throwaway_copy():
         # The workspace is thrown away, and other experiments run this stage at the same time.
-        root = project / root.with_name(f"{root.name}-{key}")
+        root = project_root() / root.with_name(f"{root.name}-{key}")
     (root / key).mkdir(parents=True, exist_ok=True)
     return root / key
 
@@ -42,14 +44,8 @@ def sweep(out: Path) -> None:
 
 
 def awaits_dvc() -> bool:
-    return is_run_by_dvc() and not _project_of_experiment()
+    return is_run_by_dvc() and not is_throwaway_copy()
 
 
 def is_run_by_dvc() -> bool:
     return "DVC_STAGE" in os.environ
-
-
-def _project_of_experiment() -> Path | None:
-    """The real project, if this is the workspace of a queued or `--temp` experiment."""
-    project = Path(os.environ.get("DVC_ROOT", ".")).resolve()
-    return project if Path.cwd().is_relative_to(project / ".dvc") else None

@@ -11,7 +11,7 @@ from manyvoices.core.unfinished import DVC_LOCK
 from manyvoices.quality.lineage import Lineage
 from manyvoices.stages import report
 from manyvoices.stages.layout import Layout
-from manyvoices.stages.tables import Row, tables
+from manyvoices.stages.tables import Row, ablation_names, tables
 from manyvoices.stages.tracks import CORPORA
 from manyvoices.tracking import live
 from manyvoices.tracking.context import DIFFERENCE, PUBLISHED, SEEDS, refresh
@@ -32,7 +32,7 @@ def record_track(params: ParamsFile, client: "MlflowClient", track: str) -> dict
     """Each ablation's run id. A result's `settings["model"]` is its model's path under models/,
     or None for a result that no model made."""
     layout, profile = Layout.of(params, track), params.get("profile", str)
-    names = list(params.get(f"{track}.ablations", dict[str, Any]))
+    names = ablation_names(params, track)
     results = {name: Result.read(layout.results / name) for name in names}
     models = {one.settings["model"] for one in results.values()} - {None}
     histories = {model: read_history(layout.models / model) for model in sorted(models)}

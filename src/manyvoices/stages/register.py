@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from manyvoices.core.params import ParamsFile
+from manyvoices.core.project import is_throwaway_copy
 from manyvoices.quality.lineage import Lineage
 from manyvoices.stages import champions, ranking, tracks
 from manyvoices.stages.layout import Layout
 from manyvoices.tracking import registry
 from manyvoices.tracking.registry import CANDIDATE, IDENTITY_TAG, Package
 from manyvoices.tracking.results import Result
-from manyvoices.tracking.store import project_root
 from manyvoices.tracking.version_scores import attach_score
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def register_track(
 ) -> None:
     """`run_ids` has each ablation's run. Of those that tie on every metric, the one with most
     `merit` is the candidate, and then the first by name."""
-    if Path.cwd().is_relative_to(project_root() / ".dvc"):
+    if is_throwaway_copy():
         print("A queued or temporary experiment registers nothing until it is applied.")
         return
     for name in tracks.CORPORA:  # a track that the profile leaves out has no stage to do this

@@ -86,7 +86,7 @@ class Table:
 
 def tables(params: ParamsFile, track: str | None = None) -> list[Table]:
     """One for each track that has ablations, even if none has a result yet."""
-    tracks = [name for name in TRACKS if _ablations(params, name)]
+    tracks = [name for name in TRACKS if ablation_names(params, name)]
     if track and track not in tracks:
         raise InputError(f"This profile has no track {track}. Choose from {some_of(tracks)}.")
     stated = {k: v for k, v in params.tree.items() if k in ComparisonSections.model_fields}
@@ -115,12 +115,12 @@ def records(found: list[Table]) -> list[dict[str, Any]]:
     return [_record(table, row) for table in found for row in table.rows]
 
 
-def _ablations(params: ParamsFile, track: str) -> list[str]:
+def ablation_names(params: ParamsFile, track: str) -> list[str]:
     return list(params.get(f"{track}.ablations", dict[str, Any]))
 
 
 def _table(params: ParamsFile, sections: ComparisonSections, track: Track) -> Table:
-    names = _ablations(params, track)
+    names = ablation_names(params, track)
     try:
         sections.require_comparable(track, names)
     except ValueError as error:

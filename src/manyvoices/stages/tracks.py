@@ -1,7 +1,7 @@
 """What registering, promoting and submitting need to know of each track."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.params import ParamsFile
@@ -21,7 +21,7 @@ CORPORA = {"mcorec": "mcorec", "longform": "mlcslm", "qa": "mlcslm"}
 def ablations(params: ParamsFile, track: str) -> list[str]:
     if track not in CORPORA:
         raise InputError(f"There is no track {track}. Choose from {some_of(CORPORA)}.")
-    return list(params.get(f"{track}.ablations", dict[str, Any]))
+    return tables.ablation_names(params, track)
 
 
 def ranked_by(params: ParamsFile, track: str) -> str:

@@ -8,8 +8,9 @@ import sys
 import time
 from pathlib import Path
 
+from manyvoices.core.project import project_root
 from manyvoices.tracking.journals import Journal
-from manyvoices.tracking.store import ANSWER_SECONDS, connect, project_root
+from manyvoices.tracking.store import ANSWER_SECONDS, connect
 
 SEND_SECONDS = 5
 

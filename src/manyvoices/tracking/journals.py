@@ -12,7 +12,8 @@ from typing import Any, Literal, NamedTuple
 import psutil
 
 from manyvoices.core.files import check_format
-from manyvoices.tracking.store import FOLDER, project_root
+from manyvoices.core.project import project_root
+from manyvoices.tracking.store import FOLDER
 
 FORMAT = 1
 SYSTEM = "system/"  # starts the names of the machine's metrics

@@ -11,6 +11,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Run
 
 from manyvoices.core.files import digest_of
+from manyvoices.core.project import project_root
 from manyvoices.quality.lineage import Lineage
 from manyvoices.scoring.intervals import Estimate
 from manyvoices.tracking.entries import DESCRIPTION_TAG, flattened, key_for, log_entries
@@ -19,7 +20,7 @@ from manyvoices.tracking.live import CONTENT_TAG, JOURNAL_TAG, link_to, live_run
 from manyvoices.tracking.origin import origin_tags
 from manyvoices.tracking.redaction import redacted
 from manyvoices.tracking.results import Result
-from manyvoices.tracking.store import alone_in, experiment_id, project_root
+from manyvoices.tracking.store import alone_in, experiment_id
 from manyvoices.training.history import Phase
 
 WRITER_TAG = "manyvoices.writer"

@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import clear_drafts, whole
+from manyvoices.core.project import project_root
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -32,11 +33,6 @@ PATH_COLUMNS = (
 
 class ServerAwayError(InputError):
     """The server that `MLFLOW_TRACKING_URI` names cannot be used just now."""
-
-
-def project_root() -> Path:
-    # Queued DVC experiments run in a throwaway copy; DVC_ROOT still names the real project.
-    return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
 def local_store() -> Path | None:

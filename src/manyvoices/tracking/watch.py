@@ -13,13 +13,13 @@ from typing import Any
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import adapter
+from manyvoices.core.project import project_root
 from manyvoices.tracking import journals
 from manyvoices.tracking.entries import flattened
 from manyvoices.tracking.follower import start_follower
 from manyvoices.tracking.journals import Journal, Process, append
 from manyvoices.tracking.origin import origin_tags
 from manyvoices.tracking.redaction import redacted
-from manyvoices.tracking.store import project_root
 
 FOLLOW_SECONDS = 40  # a follower takes seconds to start, which a brief training does not repay
 FIRST_SAMPLE_SECONDS, LONGEST_SAMPLE_SECONDS = 2, 120

@@ -8,6 +8,10 @@ from manyvoices.training.ranks import Ranks
 
 def pick_device(wanted: str = "auto") -> torch.device:
     """Each of a node's ranks gets a GPU of its own."""
+    if wanted not in ("auto", "cpu", "cuda"):
+        raise InputError(
+            f"The device {wanted} is not auto, cpu or cuda. CUDA_VISIBLE_DEVICES chooses a GPU."
+        )
     if wanted == "cuda" and not torch.cuda.is_available():
         raise InputError("The device is set to cuda, but torch finds no GPU. Use auto or cpu.")
     if wanted == "cpu" or not torch.cuda.is_available():
