@@ -43,7 +43,7 @@ def add_users_files(project):
     recordings = mcorec.read(project / "data/mcorec/train")
     for write, name in ((write_stm, "talk.stm"), (write_seglst, "talk.json")):
         write(project / name, {one.id: one.transcript for one in recordings})
-    groups = {one.id: {who.id: who.conversation for who in one.speakers} for one in recordings}
+    groups = {one.id: {who.name: who.conversation for who in one.speakers} for one in recordings}
     (project / "groups.json").write_text(json.dumps(groups))
 
 
