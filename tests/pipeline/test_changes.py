@@ -51,6 +51,6 @@ def test_a_planted_leak_stops_the_pipeline(project):
         done = run("dvc", "repro", "mcorec-record", cwd=project, check=False)
     assert "train/session_99 has the very sound of dev/session_2" in done.stderr
     assert done.stderr.strip().endswith("exited with 1")
-    assert "mcorec-validate" in stages_run(done)
+    assert "mcorec-validate@joint_error_cleaned" in stages_run(done)
     assert not any(stage.startswith(("mcorec-set", "mcorec-tune")) for stage in stages_run(done))
     assert repro(project, "mcorec-validate") <= {"check"}

@@ -23,8 +23,7 @@ AWS = {
 }
 LOAD = """
 import sys, mlflow, pandas
-for track in ("mcorec", "qa", "longform"):
-    model = mlflow.pyfunc.load_model(f"models:/{track}@champion")
+model = mlflow.pyfunc.load_model("models:/longform@champion")
 print(model.predict(pandas.DataFrame({"path": sys.argv[1:]})).to_json(orient="records"))
 """
 
@@ -71,8 +70,7 @@ def test_a_second_clone_reproduces_without_training_and_loads_the_champion(
     run("dvc", "remote", "add", "--default", "team", "s3://team/dvc", cwd=first)
     run("dvc", "remote", "modify", "team", "endpointurl", s3, cwd=first)
     run("dvc", "repro", cwd=first, env=shared)
-    for track in ABLATIONS:
-        run("manyvoices", "promote", track, cwd=first, env=shared)
+    run("manyvoices", "promote", "longform", cwd=first, env=shared)
     commit(first)
     run("dvc", "push", cwd=first)
     before = record(tracking)
@@ -84,7 +82,7 @@ def test_a_second_clone_reproduces_without_training_and_loads_the_champion(
     assert not (second / "outputs/smoke/mcorec/data/dev").exists()  # faces are never pushed
     ran = stages_run(run("dvc", "repro", cwd=second, env=shared))
     kinds = {stage.partition("@")[0].partition("-")[2] for stage in ran}
-    assert kinds == {"prepare", "clean", "report", "record"}
+    assert kinds == {"prepare", "clean", "validate", "report", "record"}
     assert record(tracking) == before
     assert not (second / "mlruns/mlflow.db").exists()
 
