@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import PROJECT, run
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]
+pytestmark = pytest.mark.slow
 
 FINDINGS = """
 import json

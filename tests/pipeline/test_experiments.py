@@ -8,7 +8,7 @@ from tests.pipeline.smoke import ABLATIONS, store
 from tests.support import commit, run
 from tests.tracking.record import eventually
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]
+pytestmark = pytest.mark.slow
 
 THRESHOLD = "mcorec.groupings.overlap.min_similarity"
 

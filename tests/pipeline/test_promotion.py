@@ -15,8 +15,6 @@ from manyvoices.formats.mcorec import read_answers
 from tests.pipeline.smoke import ABLATIONS, CONVERSATIONS_DEV, MCOREC_DEV, repro, store
 from tests.tracking.server import free_port, serving
 
-pytestmark = pytest.mark.xdist_group("smoke")
-
 # The submission, how its dev part is scored, and by which metrics.
 SUBMISSIONS = {
     "mcorec": (

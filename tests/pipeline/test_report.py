@@ -1,9 +1,13 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from tests.pipeline.smoke import ABLATIONS, store
 from tests.report.pages import cells, parsed, section
 from tests.support import run
+
+pytestmark = pytest.mark.xdist_group("smoke")
 
 REPORT = "outputs/smoke/report/report.html"
 

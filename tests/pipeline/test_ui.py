@@ -12,7 +12,7 @@ from tests.pipeline.smoke import ABLATIONS, store
 from tests.support import run
 from tests.tracking.server import free_port, serving
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("smoke")]
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)> **1**"
 ONLY_LOOPBACK = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
@@ -59,6 +59,9 @@ def test_two_runs_are_compared_and_the_champion_is_found(own_project, tmp_path):
         page.goto(f"{address}#/experiments/{experiment}/runs/{first.info.run_id}/artifacts")
         page.get_by_text(table.name).first.click()
         expect(page.get_by_text(MARKUP).first).to_be_visible()
+        (report,) = store(own_project, "reports")[1]
+        experiment = report.info.experiment_id
+        page.goto(f"{address}#/experiments/{experiment}/runs/{report.info.run_id}/artifacts")
         page.get_by_text("report.html").first.click()
         expect(page.frame_locator("iframe").get_by_text("system2").first).to_be_visible()
         page.screenshot(path=tmp_path / "report.png")

@@ -7,7 +7,7 @@ from pathlib import Path
 from manyvoices.api.common import Device, IncompleteError, PathArgument, within_memory
 from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.progress import progress
-from manyvoices.core.questions import LETTERS, Answer, Question
+from manyvoices.core.questions import LETTERS, Answer, Question, asked_of_each
 from manyvoices.core.varieties import variety_of
 from manyvoices.corpora import mlcslm
 from manyvoices.formats.answers import write_answers
@@ -83,9 +83,7 @@ def _asked(audio: Path, file: Path) -> dict[Path, list[Question]]:
     """For each audio file, its questions."""
     if not audio.exists():
         raise InputError(f"{audio} does not exist. Check the path.")
-    asked: dict[str, list[Question]] = {}
-    for question in read_questions(file):
-        asked.setdefault(question.recording, []).append(question)
+    asked = asked_of_each(read_questions(file))
     if audio.is_dir():
         paths = {name: one.audio for name, one in mlcslm.find_files(audio).items() if one.audio}
         if not paths:

@@ -80,7 +80,6 @@ def init(folder: PathArgument, profile: str = "demo") -> Workspace:
         files[README] = INTRODUCTION.encode()
 
     ignored = {name: template.shipped(name).decode().splitlines() for name in IGNORE_FILES}
-    ignored[".gitignore"].append("/mlruns/")
     additions = {name: _lacking(folder / name, lines) for name, lines in ignored.items()}
     _write(folder, files)
     for name, text in additions.items():

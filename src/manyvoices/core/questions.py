@@ -1,6 +1,6 @@
 """Single-choice questions about a recording, and answers to them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -64,3 +64,11 @@ class Answer:
 class Answerer(Protocol):
     def answer(self, samples: "NDArray[np.float32]", questions: Sequence[Question]) -> list[Answer]:
         """One answer for each question, all about the 16 kHz sound `samples`."""
+
+
+def asked_of_each(questions: Iterable[Question]) -> dict[str, list[Question]]:
+    """By recording, in their order."""
+    asked: dict[str, list[Question]] = {}
+    for question in questions:
+        asked.setdefault(question.recording, []).append(question)
+    return asked

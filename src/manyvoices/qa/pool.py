@@ -5,7 +5,7 @@ from pathlib import Path
 
 from manyvoices.core.errors import InputError
 from manyvoices.core.files import adapter, parse_json, read_lines, read_versioned, write_json
-from manyvoices.core.questions import Question
+from manyvoices.core.questions import Question, asked_of_each
 from manyvoices.core.types import Recording
 from manyvoices.corpora.dataset import Dataset
 from manyvoices.media.timeline import Media
@@ -69,9 +69,7 @@ class Pool:
 
     def by_recording(self, data: Path) -> list[tuple[Recording, Media, list[Question]]]:
         """Each recording that has questions, from the folder of prepared datasets."""
-        asked: dict[str, list[Question]] = {}
-        for question in self.questions:
-            asked.setdefault(question.recording, []).append(question)
+        asked = asked_of_each(self.questions)
         found = []
         for name, digest in self.lineage.datasets.items():
             dataset = Dataset(data / name)

@@ -13,7 +13,7 @@ from manyvoices.core.errors import InputError, some_of
 from manyvoices.core.files import digest_of_files
 from manyvoices.core.kept import Kept
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.questions import Answer, Question
+from manyvoices.core.questions import Answer, Question, asked_of_each
 from manyvoices.core.types import Hypothesis, Recording, Segment, Transcript
 from manyvoices.formats import answers as answer_lines
 from manyvoices.formats import mcorec as answer_folders
@@ -246,10 +246,7 @@ class QaEntry(Entry):
         return self.params.get(f"qa.questions.{split.name}", Path)
 
     def _asked(self, split: Split) -> dict[str, list[Question]]:
-        asked: dict[str, list[Question]] = {}
-        for question in read_questions(self._file(split)):
-            asked.setdefault(question.recording, []).append(question)
-        return asked
+        return asked_of_each(read_questions(self._file(split)))
 
 
 ENTRIES: dict[str, type[Entry]] = {"mcorec": McorecEntry, "longform": LongformEntry, "qa": QaEntry}

@@ -9,7 +9,7 @@ from manyvoices.core.clock import to_samples
 from manyvoices.core.files import digest_of, read_json
 from manyvoices.core.kept import Kept
 from manyvoices.core.params import ParamsFile
-from manyvoices.core.questions import Answer, Question
+from manyvoices.core.questions import Answer, Question, asked_of_each
 from manyvoices.core.types import Recording
 from manyvoices.qa.answer_sheet import AnswerSheet
 from manyvoices.qa.answering import ModelAnswerer
@@ -37,9 +37,7 @@ def answer_dev(
     silence: qa_params.SilenceParams | None = None,
 ) -> None:
     layout, dev = Layout.of(params, TRACK), dev_dataset(params)
-    asked: dict[str, list[Question]] = {}
-    for question in dev_questions(params, dev):
-        asked.setdefault(question.recording, []).append(question)
+    asked = asked_of_each(dev_questions(params, dev))
     section = qa_params.SILENCES if silence else qa_params.ANSWERS
     Lineage.read(layout.models / model).require_unseen(dev, model)
 
