@@ -14,9 +14,9 @@ stages:
   check:
     desc: Checks every parameter, and lists the source files that each stage imports.
     cmd: ${stage} check
-    params:
-      - params.yaml:
+    # As a file: under `params`, every value would be in dvc.lock, which DVC rewrites for each stage.
     deps:
+      - params.yaml
       - ${code}
     outs:
       - ${out}/code

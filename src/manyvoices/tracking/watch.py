@@ -21,7 +21,7 @@ from manyvoices.tracking.journals import Journal, Process, append
 from manyvoices.tracking.origin import origin_tags
 from manyvoices.tracking.redaction import redacted
 
-FOLLOW_SECONDS = 40  # a follower takes seconds to start, which a brief training does not repay
+FOLLOW_SECONDS = 120  # a follower takes seconds to start, which a brief training does not repay
 FIRST_SAMPLE_SECONDS, LONGEST_SAMPLE_SECONDS = 2, 120
 FAILURE_SECONDS = 45  # how long a failed stage waits for its run to appear
 
