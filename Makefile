@@ -12,6 +12,7 @@ run: install
 	@manyvoices compare
 	@printf '%s\n' '' 'Next, after `source $(VENV)/bin/activate`:' \
 	  '  manyvoices ui                        compare the runs in MLflow' \
+	  '  manyvoices promote TRACK             then submit it: manyvoices submit TRACK -o FILE' \
 	  '  manyvoices transcribe INPUT -o DIR   use the model, on outputs/demo/corpus/mcorec/eval say' \
 	  '  edit params.yaml, then dvc repro     rerun only what the change touches' \
 	  '  manyvoices profile clips             train on real lips (docs/real-data.md)'
