@@ -1,5 +1,6 @@
 """manyvoices installed outside the checkout. The heavy dependencies are borrowed from here."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -141,7 +142,11 @@ def test_a_workspace_follows_its_package_through_moves_clones_and_upgrades(wheel
     second.dvc("exp", "run", "--queue", "--name", "seven", "-S", "seed=7", "check", cwd=clone)
     second.dvc("exp", "run", "--run-all", cwd=clone)
     ref = run("git", "for-each-ref", "--format=%(refname)", "refs/exps/**/seven", cwd=clone).stdout
-    locked = yaml.safe_load(run("git", "show", f"{ref.strip()}:dvc.lock", cwd=clone).stdout)
-    assert locked["stages"]["check"]["params"]["params.yaml"]["seed"] == 7
+    params, lock = (
+        run("git", "show", f"{ref.strip()}:{name}", cwd=clone).stdout
+        for name in ("params.yaml", "dvc.lock")
+    )
+    assert yaml.safe_load(params)["seed"] == 7
+    assert hashlib.md5(params.encode()).hexdigest() in lock  # so `check` ran on them
     assert "installed" in stages_run(second.dvc("repro", "check", cwd=clone))
     assert (clone / "outputs/installed/manyvoices").resolve() == second.package.resolve()
