@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.pipeline.smoke import MCOREC_DEV as DEV
-from tests.pipeline.smoke import edited, repro, stages_run
+from tests.pipeline.smoke import edited, repro, stages_run, store
 from tests.support import run
 
 pytestmark = pytest.mark.xdist_group("smoke")
@@ -44,7 +44,8 @@ def test_a_change_runs_only_what_it_reaches(project, file, old, new, stale):
     assert repro(project, *targets) <= {"check"}
 
 
-def test_a_planted_leak_stops_the_pipeline(project):
+def test_a_planted_leak_stops_the_pipeline(own_project):
+    project = own_project
     leaked = shutil.copytree(project / "outputs/smoke/corpus/mcorec/train", project / "leaked")
     shutil.copytree(project / DEV / "session_2", leaked / "session_99")
     with edited(project / "params.yaml", "outputs/smoke/corpus/mcorec/train", "leaked"):
@@ -53,4 +54,5 @@ def test_a_planted_leak_stops_the_pipeline(project):
     assert done.stderr.strip().endswith("exited with 1")
     assert "mcorec-validate@joint_error_cleaned" in stages_run(done)
     assert not any(stage.startswith(("mcorec-set", "mcorec-tune")) for stage in stages_run(done))
-    assert repro(project, "mcorec-validate") <= {"check"}
+    [failed] = (one for one in store(project, "mcorec")[1] if one.info.status == "FAILED")
+    assert "has the very sound" in failed.data.tags["error"]
