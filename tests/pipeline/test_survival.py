@@ -41,13 +41,14 @@ def saving_every_step(project):
     return project
 
 
-def mend_lock(project):
-    """DVC rewrites dvc.lock in place. One that it can no longer read is deleted, as documented."""
-    failed = run("dvc", "status", "--json", "check", cwd=project, check=False)
-    if failed.returncode:
-        assert "dvc.lock" in failed.stderr
-        (project / "dvc.lock").unlink()
-    return bool(failed.returncode)
+def mend_locks(project):
+    """DVC rewrites two files in place. One that it can no longer read is deleted, as documented."""
+    deleted = []
+    while (status := run("dvc", "status", "check", cwd=project, check=False)).returncode:
+        [name] = (name for name in (".dvc/tmp/rwlock", "dvc.lock") if name in status.stderr)
+        (project / name).unlink()
+        deleted.append(name)
+    return deleted
 
 
 def test_a_killed_training_goes_on_to_the_same_weights(untouched, own_project):
@@ -55,6 +56,7 @@ def test_a_killed_training_goes_on_to_the_same_weights(untouched, own_project):
     again = ("--single-item", "--force", "longform-train@lora-crop")
     assert killed_repro(copy, on_new_checkpoint(copy), *again)[1]
     assert killed_repro(copy, after(1, random.Random(0).uniform(0, 3)), *again)[1]
+    mend_locks(copy)
     assert "Continuing lora-crop" in run("dvc", "repro", *again, cwd=copy).stderr
     assert not any("-train" in stage for stage in repro(copy, "longform-record"))
     assert outputs(copy) == outputs(untouched)
@@ -65,7 +67,7 @@ def test_a_killed_training_goes_on_to_the_same_weights(untouched, own_project):
 def test_a_run_that_is_killed_again_and_again_equals_an_unbroken_one(untouched, tmp_path):
     folder, rng = saving_every_step(workspace(tmp_path / "killed", "smoke")), random.Random(8)
     waiting = set(run("dvc", "stage", "list", "--name-only", cwd=folder).stdout.split())
-    kills, continued, cut_locks = [], 0, 0
+    kills, continued, cut_locks = [], 0, []
     while len(kills) < KILLS:
         # Spread over the whole graph. One in three comes sooner if a training saves.
         at_random = after(max(len(waiting) // (KILLS - len(kills)), 1), rng.uniform(0, 5))
@@ -76,9 +78,9 @@ def test_a_run_that_is_killed_again_and_again_equals_an_unbroken_one(untouched, 
         continued += "Continuing" in output
         if was_killed:
             kills.append(started[-1])
-            cut_locks += mend_lock(folder)
+            cut_locks += mend_locks(folder)
     repro(folder)
-    print(f"Killed in {kills}; {continued} trainings continued; {cut_locks} lock files were cut")
+    print(f"Killed in {kills}; {continued} trainings continued; DVC had cut {cut_locks}")
     assert len(set(kills)) >= KILLS / 2
     assert outputs(folder) == outputs(untouched)
     assert scores(folder) == scores(untouched)
