@@ -106,6 +106,8 @@ def test_training_loads_the_base_in_the_precision_of_the_device_that_trains(para
     qa_base.run(params, "base")
     tasks = []
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
     monkeypatch.setattr(qa_train.Job, "run", lambda _job, _params, task, _save: tasks.append(task))
     qa_train.run(params, "tagged")
