@@ -147,7 +147,8 @@ def test_stages_list_the_code_that_they_reach_and_no_other():
     assert "grouping/" not in found["mcorec_train"] + found["mcorec_decode"]
     assert "avasr/" not in found["prepare"] + found["demo_corpus"]
     packages = {"mcorec": " avasr/", "longform": " longform/", "qa": " qa/"}
-    for stage in found.keys() - {"check"}:
+    # Two read every track's parameters. A record always runs, and may load any track's champion.
+    for stage in found.keys() - {"check", "repeat", *(f"{track}_record" for track in packages)}:
         others = [path for track, path in packages.items() if not stage.startswith(track)]
         assert not any(path in found[stage] for path in others), stage
 
